@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.20)
+project(Farspan VERSION 0.1.0 LANGUAGES C DESCRIPTION "One-sided communication between the processes of a job")
+
+option(FARSPAN_BUILD_TESTS "Build the tests, when cmocka is found" ON)
+option(FARSPAN_WITH_HWLOC "Let the launcher bind ranks to cores, when hwloc is found" ON)
+option(FARSPAN_WERROR "Treat compiler warnings as errors" OFF)
+set(FARSPAN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(BuildSettings)
+include(Helpers)
+
+find_package(PkgConfig)
+find_package(Threads REQUIRED)
+
+enable_testing()
+if(FARSPAN_BUILD_TESTS)
+    farspan_find_optional(CMOCKA cmocka "the C tests")
+endif()
+
+add_subdirectory(src)
+foreach(folder src/match src/tools/farspan src/tools/match examples/runtime examples/match bench/runtime bench/match
+               tests/runtime tests/match)
+    file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
+    if(present)
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+
+farspan_report_left_out()

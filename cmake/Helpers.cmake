@@ -1,0 +1,85 @@
+# One function for each kind of target.
+
+# farspan_leave_out(PART REASON): records a part that is not built, for the list that `make` ends with.
+function(farspan_leave_out part reason)
+    set_property(GLOBAL APPEND PROPERTY FARSPAN_LEFT_OUT "Left out ${part}: ${reason}.\n")
+endfunction()
+
+function(farspan_report_left_out)
+    get_property(lines GLOBAL PROPERTY FARSPAN_LEFT_OUT)
+    string(JOIN "" text ${lines})
+    file(WRITE ${PROJECT_BINARY_DIR}/left-out.txt "${text}")
+    if(text)
+        message(STATUS "${text}")
+    endif()
+endfunction()
+
+# farspan_find_optional(NAME MODULE PART): finds a pkg-config module as PkgConfig::NAME, or leaves PART out.
+macro(farspan_find_optional name module part)
+    if(PKG_CONFIG_FOUND)
+        pkg_check_modules(${name} QUIET IMPORTED_TARGET GLOBAL ${module})
+    endif()
+    if(NOT TARGET PkgConfig::${name})
+        farspan_leave_out("${part}" "pkg-config did not find ${module}")
+    endif()
+endmacro()
+
+# farspan_export_library(TARGET NAME): versions a shared library and installs it as Farspan::NAME.
+function(farspan_export_library target name)
+    add_library(Farspan::${name} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                                               SOVERSION ${PROJECT_VERSION_MAJOR})
+    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    install(TARGETS ${target} EXPORT FarspanTargets)
+endfunction()
+
+function(farspan_add_executable target folder name)
+    cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "SOURCES;LIBRARIES")
+    add_executable(${target} ${arg_SOURCES})
+    target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
+                                               RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()
+
+# farspan_add_program(NAME SOURCES ... LIBRARIES ...): bin/NAME, installed. The target is program-NAME.
+function(farspan_add_program name)
+    farspan_add_executable(program-${name} bin ${name} ${ARGN})
+    install(TARGETS program-${name})
+endfunction()
+
+# farspan_add_example(NAME SOURCES ... LIBRARIES ...): examples/NAME. The target is example-NAME.
+function(farspan_add_example name)
+    farspan_add_executable(example-${name} examples ${name} ${ARGN})
+endfunction()
+
+# farspan_add_benchmark(NAME SOURCES ... LIBRARIES ...): bench/NAME. The target is bench-NAME.
+function(farspan_add_benchmark name)
+    farspan_add_executable(bench-${name} bench ${name} ${ARGN})
+endfunction()
+
+# farspan_add_unit_test(x.test.c [SOURCES ...] [LIBRARIES ...] [LABELS ...]): a cmocka program, run by ctest.
+# Target and test are named for the path: src/base/status.test.c is test-base-status, built as tests/test-base-status.
+# To reach hidden symbols, name an object or static library in LIBRARIES. The label `threads` also runs the test
+# under ThreadSanitizer. Does nothing without cmocka.
+function(farspan_add_unit_test source)
+    if(NOT TARGET PkgConfig::CMOCKA)
+        return()
+    endif()
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
+    get_filename_component(path ${source} ABSOLUTE)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${path})
+    string(REGEX REPLACE "^(src|tests)/(.*)\\.test\\.c$" "test-\\2" name ${path})
+    string(REPLACE "/" "-" name ${name})
+    farspan_add_executable(${name} tests ${name} SOURCES ${source} ${arg_SOURCES}
+                           LIBRARIES ${arg_LIBRARIES} PkgConfig::CMOCKA)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "unit;${arg_LABELS}")
+    if("threads" IN_LIST arg_LABELS)
+        add_dependencies(thread-tests ${name})
+    endif()
+endfunction()
+
+# Everything that the tests labelled `threads` need: all that the ThreadSanitizer tree builds.
+add_custom_target(thread-tests)
