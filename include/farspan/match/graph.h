@@ -1,0 +1,62 @@
+/* The matching graph of a model. Read-only, so any number of decoders, streams and threads may share one. */
+#ifndef FARSPAN_MATCH_GRAPH_H
+#define FARSPAN_MATCH_GRAPH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "farspan/match/model.h"
+#include "farspan/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct farspan_graph farspan_graph;
+
+/** Stands for the second detector of an edge or pair that ends on the boundary. */
+#define FARSPAN_BOUNDARY UINT64_MAX
+
+/** All zero, or NULL, gives the defaults. */
+typedef struct {
+    bool correlations; /**< Decode in two passes; the second uses the errors that the first makes likelier. */
+    bool open_ended;   /**< Let a stream end the model's longest outermost repeat block after any period. */
+    bool use_axis;     /**< Take rounds from coordinate `axis`, not from the one that advances with time. */
+    uint32_t axis;
+} farspan_graph_options;
+
+typedef struct {
+    uint64_t detectors;
+    uint64_t observables;
+    uint64_t edges;              /**< After merging parallel ones; boundary edges count. */
+    uint64_t rounds;             /**< The layers between which a shot can be cut. */
+    int axis;                    /**< The coordinate that gives the rounds, or -1 if the graph's structure does. */
+    double scale;                /**< An integer weight divided by this is a real weight. */
+    uint64_t dropped_hyperedges; /**< Error components left out because they have three or more detectors. */
+    uint64_t clashing_edges;     /**< Parallel edges whose observables differ from those of the first, which won. */
+    size_t bytes;                /**< The memory that the graph holds. */
+} farspan_graph_info;
+
+/** Fails with FARSPAN_ERR_FORMAT (the model has no matching graph), _LIMIT, _ARG or _NOMEM. */
+FARSPAN_API farspan_status farspan_graph_create(const farspan_model *model, const farspan_graph_options *options,
+                                                farspan_graph **graph);
+
+/** Gives every rank rank 0's `source`, as one copy per node. Collective; other ranks' `source` is ignored, and rank 0
+ *  may destroy its own afterwards. If rank 0 passes NULL, every rank fails with FARSPAN_ERR_ARG. */
+FARSPAN_API farspan_status farspan_graph_share(const farspan_graph *source, farspan_graph **graph);
+
+/** Frees `graph`, which may be NULL and must have no decoder or stream left. Collective for a shared graph. */
+FARSPAN_API void farspan_graph_destroy(farspan_graph *graph);
+
+/** Valid as long as `graph` is. */
+FARSPAN_API const farspan_graph_info *farspan_graph_describe(const farspan_graph *graph);
+
+/** The round of `detector`, from 0, or UINT64_MAX if the graph has no such detector. */
+FARSPAN_API uint64_t farspan_graph_round_of(const farspan_graph *graph, uint64_t detector);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
