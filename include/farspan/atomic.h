@@ -1,0 +1,36 @@
+/* Atomic operations on an aligned, symmetric integer of any rank. None is collective, and all are thread-safe.
+ *
+ * They are atomic among themselves and with signals, but not with puts or plain stores. `old`, unless NULL, gets the
+ * value from before, and the operation is then complete on return; otherwise it is complete after farspan_quiet().
+ * Addition wraps round. They fail as transfers do (farspan/rma.h), and with FARSPAN_ERR_ARG for a misaligned word. */
+#ifndef FARSPAN_ATOMIC_H
+#define FARSPAN_ATOMIC_H
+
+#include <farspan/status.h>
+
+#include <stdint.h>
+
+FARSPAN_BEGIN_DECLS
+
+#define FARSPAN_ATOMIC_TYPES(X) X(i32, int32_t) X(u32, uint32_t) X(i64, int64_t) X(u64, uint64_t)
+
+/* Declares farspan_atomic_fetch_u64, farspan_atomic_set_u64, farspan_atomic_swap_u64, farspan_atomic_compare_swap_u64,
+ * farspan_atomic_add_u64, farspan_atomic_and_u64, farspan_atomic_or_u64, farspan_atomic_xor_u64,
+ * farspan_atomic_min_u64 and farspan_atomic_max_u64, and the same for i32, u32 and i64.
+ * A compare-and-swap stores `value` only if the word equals `expected`, which `*old` then does too. */
+#define FARSPAN_DECLARE_ATOMICS(tag, T)                                                                                \
+    FARSPAN_API farspan_status farspan_atomic_fetch_##tag(int rank, const T *word, T *value);                          \
+    FARSPAN_API farspan_status farspan_atomic_set_##tag(int rank, T *word, T value);                                   \
+    FARSPAN_API farspan_status farspan_atomic_swap_##tag(int rank, T *word, T value, T *old);                          \
+    FARSPAN_API farspan_status farspan_atomic_compare_swap_##tag(int rank, T *word, T expected, T value, T *old);      \
+    FARSPAN_API farspan_status farspan_atomic_add_##tag(int rank, T *word, T value, T *old);                           \
+    FARSPAN_API farspan_status farspan_atomic_and_##tag(int rank, T *word, T value, T *old);                           \
+    FARSPAN_API farspan_status farspan_atomic_or_##tag(int rank, T *word, T value, T *old);                            \
+    FARSPAN_API farspan_status farspan_atomic_xor_##tag(int rank, T *word, T value, T *old);                           \
+    FARSPAN_API farspan_status farspan_atomic_min_##tag(int rank, T *word, T value, T *old);                           \
+    FARSPAN_API farspan_status farspan_atomic_max_##tag(int rank, T *word, T value, T *old);
+FARSPAN_ATOMIC_TYPES(FARSPAN_DECLARE_ATOMICS)
+#undef FARSPAN_DECLARE_ATOMICS
+
+FARSPAN_END_DECLS
+#endif

@@ -1,0 +1,37 @@
+/* The symmetric heap. An allocation gives every rank a block of the same size, and an address in my block names the
+ * same place in any other rank's. The addresses themselves differ from rank to rank, so store offsets, not pointers.
+ *
+ * Every call is collective over the world team, with the same arguments, includes a barrier, and succeeds or fails on
+ * all ranks alike: with FARSPAN_ERR_NOMEM if the node has too little memory left, or FARSPAN_ERR_MISMATCH if the
+ * ranks differ. The heap has no size to configure, and a page takes memory only once it is touched. */
+#ifndef FARSPAN_HEAP_H
+#define FARSPAN_HEAP_H
+
+#include <farspan/status.h>
+
+#include <stddef.h>
+
+FARSPAN_BEGIN_DECLS
+
+/** Every block starts on a multiple of this, so two blocks never share a cache line. */
+#define FARSPAN_HEAP_ALIGNMENT 64
+
+/** Allocates `size` bytes of unspecified content. A size of 0 gives NULL. */
+FARSPAN_API farspan_status farspan_heap_alloc(size_t size, void **block);
+
+/** Allocates `count` elements of `size` bytes. They are zero on every rank before the call returns on any. */
+FARSPAN_API farspan_status farspan_heap_alloc_zeroed(size_t count, size_t size, void **block);
+
+/** Allocates on a multiple of `alignment`, a power of two. Up to 1 GiB is possible, unless the heap is capped. */
+FARSPAN_API farspan_status farspan_heap_alloc_aligned(size_t alignment, size_t size, void **block);
+
+/** Resizes `block` and keeps its content, as realloc() does. `block` may be NULL; a size of 0 frees it and gives NULL.
+ *  On failure `block` is untouched. */
+FARSPAN_API farspan_status farspan_heap_realloc(void *block, size_t size, void **resized);
+
+/** Frees `block`, which may be NULL, once every rank has called. Fails with FARSPAN_ERR_NOT_SYMMETRIC if it is not the
+ *  start of a live block. */
+FARSPAN_API farspan_status farspan_heap_free(void *block);
+
+FARSPAN_END_DECLS
+#endif
