@@ -1,0 +1,19 @@
+/* The halves of a proof. Event lists hold positions, sorted and each once. */
+#ifndef FSP_MATCH_VERIFY_CHECKS_H
+#define FSP_MATCH_VERIFY_CHECKS_H
+
+#include "match/verify/network.h"
+
+/* The solution's edges give the events of `shot`, its weight and its prediction. */
+farspan_status fsp_verify_primal(const struct fsp_network *network, const struct fsp_keyed_list *shot,
+                                 const farspan_solution *solution);
+
+/* Its regions prove that nothing lighter gives the events, which are `flipped` once the negative edges are taken. */
+farspan_status fsp_verify_dual(const struct fsp_network *network, const struct fsp_keyed_list *flipped,
+                               const farspan_solution *solution);
+
+/* Fails with FARSPAN_ERR_VERIFY, blaming `subject`, unless two event lists are equal. */
+farspan_status fsp_verify_same_events(const farspan_graph *graph, const struct fsp_keyed_list *expected,
+                                      const struct fsp_keyed_list *given, const char *subject);
+
+#endif
