@@ -1,8 +1,31 @@
 # libfarspan. Its objects are a library of their own so that unit tests and the launcher can reach hidden symbols.
 add_library(farspan-objects OBJECT
+    base/event.c
+    base/settings.c
     base/status.c
+    base/system.c
+    exec/executor.c
+    exec/loop.c
+    exec/reduce.c
+    exec/task.c
+    node/budget.c
+    node/group.c
+    node/node.c
+    node/presence.c
+    runtime/access.c
+    runtime/arena.c
+    runtime/atomic.c
+    runtime/collective.c
+    runtime/env.c
+    runtime/heap.c
+    runtime/launch.c
+    runtime/rma.c
+    runtime/shared.c
+    runtime/signal.c
+    runtime/team.c
 )
 target_include_directories(farspan-objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(farspan-objects PRIVATE FSP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(farspan-objects PUBLIC Threads::Threads)
 
 add_library(farspan SHARED $<TARGET_OBJECTS:farspan-objects>)

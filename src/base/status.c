@@ -1,12 +1,12 @@
+#include "base/common.h"
+
 #include <farspan/status.h>
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_SIZE = 1024 };
-
-static _Thread_local char last_error[MESSAGE_SIZE];
+static _Thread_local char last_error[FSP_MESSAGE_SIZE];
 
 const char *farspan_status_name(farspan_status status)
 {
@@ -26,7 +26,7 @@ const char *farspan_last_error(void)
 
 farspan_status farspan_fail(farspan_status status, const char *format, ...)
 {
-    char message[MESSAGE_SIZE] = ""; /* Not in place: an argument may be last_error. */
+    char message[FSP_MESSAGE_SIZE] = ""; /* Not in place: an argument may be last_error. */
     va_list args;
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);

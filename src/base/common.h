@@ -1,0 +1,48 @@
+/* Small definitions that every layer uses. */
+#ifndef FSP_BASE_COMMON_H
+#define FSP_BASE_COMMON_H
+
+#include <stddef.h>
+
+/* Words that different CPUs write lie this far apart: prefetchers move cache lines in pairs. */
+#define FSP_LINE 128
+
+/* The size of the buffer behind farspan_last_error(). */
+#define FSP_MESSAGE_SIZE 1024
+
+#define FSP_KIB ((size_t)1 << 10)
+#define FSP_MIB ((size_t)1 << 20)
+#define FSP_GIB ((size_t)1 << 30)
+
+#define FSP_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define FSP_COLD __attribute__((cold))
+/* On an extern variable: lets the compiler address it directly. */
+#define FSP_HIDDEN __attribute__((visibility("hidden")))
+
+static inline size_t fsp_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t fsp_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* In both, `unit` is a power of two. */
+static inline size_t fsp_round_down(size_t value, size_t unit)
+{
+    return value & ~(unit - 1);
+}
+
+static inline size_t fsp_round_up(size_t value, size_t unit)
+{
+    return fsp_round_down(value + unit - 1, unit);
+}
+
+static inline size_t fsp_divide_up(size_t value, size_t divisor)
+{
+    return value / divisor + (value % divisor != 0);
+}
+
+#endif

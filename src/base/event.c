@@ -1,0 +1,106 @@
+#include "base/event.h"
+
+#include "base/settings.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    NS_PER_S = 1000000000,
+    SPINS_PER_CLOCK_READ = 32,
+    LONGEST_SPIN_NS = 20000, /* Two waiters may share a CPU after all: yielding soon bounds what that costs. */
+    SHORTEST_NAP_NS = 50000,
+    NAP_FRACTION = 8, /* Polling adds at most an eighth to a wait. */
+};
+
+static atomic_int sleeping_threads; /* Relaxed throughout: it guards no data, and its reader tries again later. */
+
+int64_t fsp_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+farspan_status fsp_wait_policy_init(bool crowded, struct fsp_wait_policy *policy)
+{
+    size_t awake_us;
+    farspan_status status = fsp_setting_number(FSP_SETTING_SPIN_US, &awake_us);
+    if (status != FARSPAN_OK)
+        return status;
+    int64_t awake_ns = (int64_t)awake_us * 1000;
+    int64_t spin_ns = awake_ns < LONGEST_SPIN_NS ? awake_ns : LONGEST_SPIN_NS;
+    *policy = (struct fsp_wait_policy){.spin_ns = crowded ? 0 : spin_ns, .awake_ns = awake_ns};
+    return FARSPAN_OK;
+}
+
+static void relax_cpu(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+static void read_clock(struct fsp_waiter *waiter)
+{
+    int64_t now = fsp_now_ns();
+    if (waiter->start_ns == 0)
+        waiter->start_ns = now;
+    waiter->waited_ns = now - waiter->start_ns;
+}
+
+static void sleep_on_ticket(const struct fsp_waiter *waiter)
+{
+    int64_t nap_ns = waiter->policy->nap_ns, polling_ns = SHORTEST_NAP_NS + waiter->waited_ns / NAP_FRACTION;
+    if (waiter->policy->polls && polling_ns < nap_ns)
+        nap_ns = polling_ns;
+    struct timespec nap = {.tv_sec = nap_ns / NS_PER_S, .tv_nsec = nap_ns % NS_PER_S};
+    atomic_fetch_add_explicit(&sleeping_threads, 1, memory_order_relaxed);
+    syscall(SYS_futex, &waiter->event->word, FUTEX_WAIT, waiter->ticket, nap_ns ? &nap : NULL, NULL, 0);
+    atomic_fetch_sub_explicit(&sleeping_threads, 1, memory_order_relaxed);
+}
+
+bool fsp_waiter_pause(struct fsp_waiter *waiter)
+{
+    if (waiter->waited_ns < waiter->policy->spin_ns) {
+        relax_cpu();
+        if (++waiter->spins % SPINS_PER_CLOCK_READ == 0)
+            read_clock(waiter);
+        return false;
+    }
+    read_clock(waiter);
+    if (waiter->waited_ns < waiter->policy->awake_ns) {
+        sched_yield();
+        return false;
+    }
+    if (waiter->ticket == 0) {
+        /* Pairs with fsp_event_notify(). The caller tries its condition once more before we sleep. */
+        waiter->ticket = atomic_fetch_or_explicit(&waiter->event->word, 1, memory_order_seq_cst) | 1;
+        return false;
+    }
+    sleep_on_ticket(waiter);
+    waiter->ticket = 0;
+    return true;
+}
+
+void fsp_event_wake(struct fsp_event *event, uint32_t armed_word)
+{
+    /* Adding 1 disarms the event and voids every ticket. If we lose the race, the winner does the waking. */
+    if (atomic_compare_exchange_strong_explicit(&event->word, &armed_word, armed_word + 1, memory_order_seq_cst,
+                                                memory_order_seq_cst))
+        syscall(SYS_futex, &event->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+bool fsp_other_threads_asleep(void)
+{
+    struct stat tasks; /* The folder has two links of its own and one for each thread. */
+    return stat("/proc/self/task", &tasks) == 0 &&
+           (long)tasks.st_nlink - 2 == 1 + atomic_load_explicit(&sleeping_threads, memory_order_relaxed);
+}

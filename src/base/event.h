@@ -1,0 +1,65 @@
+/* Waiting for a condition, among threads or processes: spin, then yield, then sleep on a futex.
+ *
+ *     struct fsp_waiter waiter = fsp_waiter_start(&event, &policy);      store(&word, 1, seq_cst);
+ *     while (!load(&word, seq_cst))                                      fsp_event_notify(&event);
+ *         fsp_waiter_pause(&waiter);
+ *
+ * Both accesses must be seq_cst. Then either the notifier sees the armed event or the waiter sees the word. */
+#ifndef FSP_BASE_EVENT_H
+#define FSP_BASE_EVENT_H
+
+#include <farspan/status.h>
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Starts as zero. Bit 0 says that someone may be asleep; the other bits count wake-ups. */
+struct fsp_event {
+    _Atomic uint32_t word;
+};
+
+struct fsp_wait_policy {
+    int64_t spin_ns;  /* Spin until this long has passed, */
+    int64_t awake_ns; /* then yield until this long has, and then sleep. */
+    int64_t nap_ns;   /* The longest sleep before the condition is tried again; 0 sleeps until notified. */
+    bool polls;       /* The condition may change with no notification, so naps start short. */
+};
+
+struct fsp_waiter {
+    struct fsp_event *event;
+    const struct fsp_wait_policy *policy;
+    int64_t start_ns, waited_ns;
+    uint32_t spins;
+    uint32_t ticket; /* The armed event's word, or 0 if we have not armed it since we last slept. */
+};
+
+/* A policy without naps, from the settings. `crowded` means more waiters than CPUs, where spinning only delays the
+ * thread that we wait for. Fails with FARSPAN_ERR_ARG. */
+farspan_status fsp_wait_policy_init(bool crowded, struct fsp_wait_policy *policy);
+
+static inline struct fsp_waiter fsp_waiter_start(struct fsp_event *event, const struct fsp_wait_policy *policy)
+{
+    return (struct fsp_waiter){.event = event, .policy = policy};
+}
+
+/* Lets some time pass. Returns whether it slept. */
+bool fsp_waiter_pause(struct fsp_waiter *waiter);
+
+void fsp_event_wake(struct fsp_event *event, uint32_t armed_word);
+
+/* Wakes every sleeper. Costs one load when there is none. */
+static inline void fsp_event_notify(struct fsp_event *event)
+{
+    uint32_t word = atomic_load_explicit(&event->word, memory_order_seq_cst); /* Pairs with the waiter's arming. */
+    if (word & 1)
+        fsp_event_wake(event, word);
+}
+
+/* Whether every other thread of this process sleeps in fsp_waiter_pause(). */
+bool fsp_other_threads_asleep(void);
+
+/* The monotonic clock. */
+int64_t fsp_now_ns(void);
+
+#endif

@@ -1,0 +1,40 @@
+/* The FARSPAN_* environment variables. One list yields the enum, the parser's table and `farspan info`. */
+#ifndef FSP_BASE_SETTINGS_H
+#define FSP_BASE_SETTINGS_H
+
+#include <farspan/status.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* X(name, kind, default, meaning) */
+#define FSP_SETTINGS(X)                                                                                                \
+    X(HEAP_SIZE, BYTES, "0", "cap on each rank's symmetric heap, such as 512M; 0 is no cap")                           \
+    X(SPIN_US, COUNT, "200", "microseconds that a waiting thread stays awake before it sleeps")                        \
+    X(CC, TEXT, "cc", "the C compiler that `farspan cc` runs")
+
+#define FSP_SETTING_ENUMERATOR(name, kind, fallback, meaning) FSP_SETTING_##name,
+enum fsp_setting { FSP_SETTINGS(FSP_SETTING_ENUMERATOR) FSP_SETTING_END };
+
+struct fsp_setting_info {
+    const char *name;
+    enum { FSP_KIND_BYTES, FSP_KIND_COUNT, FSP_KIND_TEXT } kind;
+    const char *fallback;
+    const char *meaning;
+};
+
+const struct fsp_setting_info *fsp_setting_info(enum fsp_setting setting);
+
+/* The variable's value, or the default if it is unset or blank. */
+const char *fsp_setting_text(enum fsp_setting setting);
+
+/* The value of a BYTES or COUNT setting. Fails with FARSPAN_ERR_ARG. */
+farspan_status fsp_setting_number(enum fsp_setting setting, size_t *value);
+
+/* Reads a whole number from 0 to INT_MAX, with blanks around it or not. `text` may be NULL. */
+bool fsp_parse_count(const char *text, int *count);
+
+/* Reads a decimal number and an optional K, M, G or T (powers of 1024), as in 1.5g, 64MB or "64 MiB". */
+bool fsp_parse_bytes(const char *text, size_t *bytes);
+
+#endif

@@ -1,0 +1,24 @@
+/* What the machine allows this process. */
+#ifndef FSP_BASE_SYSTEM_H
+#define FSP_BASE_SYSTEM_H
+
+#include <stddef.h>
+
+/* The CPUs in this thread's affinity mask, at least 1. */
+int fsp_allowed_cpus(void);
+
+size_t fsp_page_size(void);
+
+size_t fsp_physical_memory(void);
+
+/* The soft limit on an RLIMIT_* resource, or SIZE_MAX. */
+size_t fsp_resource_limit(int resource);
+
+/* The bytes that can still be touched without swapping or meeting the OOM killer: the least of what the machine and
+ * each enclosing cgroup have left, or SIZE_MAX if none says. `root` is "", or a test's folder with proc/ and sys/. */
+size_t fsp_available_memory(const char *root);
+
+/* This process's resident anonymous memory. */
+size_t fsp_anonymous_memory(void);
+
+#endif

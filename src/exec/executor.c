@@ -1,0 +1,150 @@
+#include "exec/executor.h"
+
+#include "base/system.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct fsp_pool_thread {
+    pthread_t id;
+    struct fsp_seat seat;
+};
+
+static _Thread_local struct fsp_seat *innermost_seat;
+
+void fsp_seat_take(farspan_executor *executor, struct fsp_seat *seat)
+{
+    const struct fsp_seat *held = innermost_seat;
+    while (held && held->executor != executor)
+        held = held->outer;
+    if (!held)
+        pthread_mutex_lock(&executor->caller_lock);
+    *seat = (struct fsp_seat){
+        .executor = executor, .worker = held ? held->worker : 0, .nested = held != NULL, .outer = innermost_seat};
+    innermost_seat = seat;
+}
+
+void fsp_seat_leave(const struct fsp_seat *seat)
+{
+    innermost_seat = seat->outer;
+    if (!seat->nested)
+        pthread_mutex_unlock(&seat->executor->caller_lock);
+}
+
+void fsp_failure_record(farspan_executor *executor, struct fsp_failure *failure, uint64_t order, farspan_status status)
+{
+    pthread_mutex_lock(&executor->lock);
+    if (failure->status == FARSPAN_OK || order < failure->order) {
+        failure->status = status;
+        failure->order = order;
+        snprintf(failure->message, sizeof failure->message, "%s", farspan_last_error());
+    }
+    pthread_mutex_unlock(&executor->lock);
+}
+
+farspan_status fsp_failure_raise(const struct fsp_failure *failure)
+{
+    return failure->status == FARSPAN_OK ? FARSPAN_OK : farspan_fail(failure->status, "%s", failure->message);
+}
+
+static void *serve(void *argument)
+{
+    innermost_seat = argument;
+    farspan_executor *executor = innermost_seat->executor;
+    int worker = innermost_seat->worker;
+    uint64_t joined = 0;
+    struct fsp_waiter idle = fsp_waiter_start(&executor->work, &executor->policy);
+    while (!atomic_load_explicit(&executor->stopping, memory_order_seq_cst)) {
+        if (fsp_loop_offered(executor, joined)) {
+            fsp_loop_help(executor, worker, &joined);
+        } else if (atomic_load_explicit(&executor->queued_tasks, memory_order_seq_cst) > 0) {
+            fsp_task_run_one(executor, NULL, worker);
+        } else if (!fsp_waiter_pause(&idle)) {
+            continue;
+        }
+        /* Also after a wake-up that came too late for its work: more is likely to follow. */
+        idle = fsp_waiter_start(&executor->work, &executor->policy);
+    }
+    return NULL;
+}
+
+static farspan_status start_threads(farspan_executor *executor, int workers)
+{
+    for (; executor->workers < workers; executor->workers++) {
+        struct fsp_pool_thread *thread = &executor->threads[executor->workers];
+        thread->seat = (struct fsp_seat){.executor = executor, .worker = executor->workers};
+        int error = pthread_create(&thread->id, NULL, serve, &thread->seat);
+        if (error)
+            return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start worker %d of %d: %s", executor->workers, workers,
+                                strerror(error));
+    }
+    return FARSPAN_OK;
+}
+
+static farspan_status create(const char *call, int workers, farspan_executor **created)
+{
+    if (!created)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the output is NULL", call);
+    struct fsp_wait_policy policy;
+    farspan_status status = fsp_wait_policy_init(workers > fsp_allowed_cpus(), &policy);
+    if (status != FARSPAN_OK)
+        return status;
+    farspan_executor *executor = aligned_alloc(FSP_LINE, sizeof *executor);
+    struct fsp_pool_thread *threads = calloc((size_t)workers, sizeof *threads);
+    if (!executor || !threads) {
+        free(threads);
+        free(executor);
+        return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for %d workers", call, workers);
+    }
+    *executor = (farspan_executor){.workers = 1, .policy = policy, .threads = threads};
+    pthread_mutex_init(&executor->caller_lock, NULL);
+    pthread_mutex_init(&executor->lock, NULL);
+    TAILQ_INIT(&executor->ready_groups);
+    status = start_threads(executor, workers);
+    if (status != FARSPAN_OK) {
+        farspan_executor_destroy(executor);
+        return status;
+    }
+    *created = executor;
+    return FARSPAN_OK;
+}
+
+int farspan_cpu_count(void)
+{
+    return fsp_allowed_cpus();
+}
+
+farspan_status farspan_executor_create_inline(farspan_executor **executor)
+{
+    return create(__func__, 1, executor);
+}
+
+farspan_status farspan_executor_create_pool(int workers, farspan_executor **executor)
+{
+    if (workers < 0 || workers > FARSPAN_MAX_WORKERS)
+        return farspan_fail(workers < 0 ? FARSPAN_ERR_ARG : FARSPAN_ERR_LIMIT, "%s: %d workers is not in 0..%d",
+                            __func__, workers, FARSPAN_MAX_WORKERS);
+    if (workers == 0)
+        workers = (int)fsp_min((size_t)fsp_allowed_cpus(), FARSPAN_MAX_WORKERS);
+    return create(__func__, workers, executor);
+}
+
+void farspan_executor_destroy(farspan_executor *executor)
+{
+    if (!executor)
+        return;
+    atomic_store_explicit(&executor->stopping, true, memory_order_seq_cst);
+    fsp_event_notify(&executor->work);
+    for (int worker = 1; worker < executor->workers; worker++)
+        pthread_join(executor->threads[worker].id, NULL);
+    pthread_mutex_destroy(&executor->lock);
+    pthread_mutex_destroy(&executor->caller_lock);
+    free(executor->threads);
+    free(executor);
+}
+
+int farspan_executor_workers(const farspan_executor *executor)
+{
+    return executor ? executor->workers : 0;
+}

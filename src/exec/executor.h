@@ -1,0 +1,66 @@
+/* The state of an executor. The inline executor is a pool with no threads. Every atomic that a waiter reads is seq_cst,
+ * as base/event.h asks; that also carries the caller's writes to the bodies, and theirs back. */
+#ifndef FSP_EXEC_EXECUTOR_H
+#define FSP_EXEC_EXECUTOR_H
+
+#include "base/common.h"
+#include "base/event.h"
+
+#include <farspan/task.h>
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <sys/queue.h>
+
+struct farspan_executor {
+    int workers;
+    struct fsp_wait_policy policy;
+    struct fsp_pool_thread *threads; /* Workers 1 and up. */
+
+    /* All that an idle thread watches. */
+    alignas(FSP_LINE) _Atomic uint64_t gate; /* See loop.c. */
+    struct fsp_loop *loop;                   /* Valid for whoever has passed the gate. */
+    _Atomic size_t queued_tasks;
+    atomic_bool stopping;
+
+    alignas(FSP_LINE) struct fsp_event work; /* Wakes idle threads. */
+    struct fsp_event progress;               /* Wakes those who wait for a loop or a group. */
+
+    alignas(FSP_LINE) pthread_mutex_t caller_lock; /* Held by the outside thread that is worker 0. */
+    pthread_mutex_t lock;                          /* Guards the task queues and every fsp_failure. */
+    TAILQ_HEAD(, farspan_task_group) ready_groups; /* Those with a queued task. */
+};
+
+/* Says that this thread is a worker of an executor. Seats nest, on the thread's stack. */
+struct fsp_seat {
+    farspan_executor *executor;
+    int worker;
+    bool nested; /* The thread was a worker of this executor already. */
+    struct fsp_seat *outer;
+};
+
+/* Keeps the index that this thread has in `executor`, or else waits its turn to be worker 0. */
+void fsp_seat_take(farspan_executor *executor, struct fsp_seat *seat);
+void fsp_seat_leave(const struct fsp_seat *seat);
+
+/* The first failure, by `order`, among the pieces of a loop or a group. Only `status` needs initialising. */
+struct fsp_failure {
+    farspan_status status;
+    uint64_t order;
+    char message[FSP_MESSAGE_SIZE];
+};
+
+/* Records `status` and this thread's message, unless an earlier piece has failed. */
+void fsp_failure_record(farspan_executor *executor, struct fsp_failure *failure, uint64_t order, farspan_status status);
+
+/* Once every piece has ended: makes the failure, if any, this thread's own. */
+farspan_status fsp_failure_raise(const struct fsp_failure *failure);
+
+/* For pool threads. `joined` is the thread's record of the last loop that it helped with, at first 0. */
+bool fsp_loop_offered(farspan_executor *executor, uint64_t joined);
+void fsp_loop_help(farspan_executor *executor, int worker, uint64_t *joined);
+
+/* Runs one queued task of `group`, or of any group if that is NULL. Does nothing if there is none. */
+void fsp_task_run_one(farspan_executor *executor, farspan_task_group *group, int worker);
+
+#endif
