@@ -1,0 +1,119 @@
+#include "match/graph/build.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define SPARE_WORK (1 << 25)
+
+_Static_assert(FSP_MAX_DETECTORS == FSP_MAX_POSITIONS, "every detector needs a position");
+
+farspan_status fsp_build_start(const farspan_model *model, const farspan_graph_options *options,
+                               struct fsp_build *build)
+{
+    *build = (struct fsp_build){.model = model, .options = *options};
+    uint32_t line = model->blocks.data[0].undecomposed_line;
+    if (options->correlations && line)
+        return farspan_fail(FARSPAN_ERR_FORMAT,
+                            "%s, line %" PRIu32 ": correlated matching needs one or two detectors in every part of an "
+                            "error; make the model with 'stim analyze_errors --decompose_errors'",
+                            model->name.data, line);
+    FSP_TRY(fsp_plan_make(model, options->correlations ? fsp_correlation_halo(model) : 0, &build->plan));
+    FSP_TRY(fsp_merge(model, &build->plan, options->correlations, SPARE_WORK, &build->merged));
+    return fsp_graph_new(&build->graph);
+}
+
+/* Returns false if the weight overflows. */
+static bool add_edge(const struct fsp_build *build, const struct fsp_half *half, uint32_t copies,
+                     struct fsp_totals *totals, uint8_t *prediction)
+{
+    totals->edges += copies;
+    totals->clashes = fsp_add_saturating(totals->clashes, fsp_multiply_saturating(half->clashes, copies));
+    int64_t weight = half->weight < 0 ? fsp_integer_weight(&build->merged, half->weight) : 0;
+    if (weight == 0)
+        return true;
+    const struct fsp_lists *lists = &build->model->observable_lists;
+    const uint32_t *observables = fsp_lists_words(lists, half->observables);
+    for (uint32_t k = 0; k < fsp_lists_length(lists, half->observables); k++)
+        prediction[observables[k] / 8] ^= (uint8_t)(copies % 2 << observables[k] % 8);
+    return !__builtin_add_overflow(totals->base_weight, weight * copies, &totals->base_weight);
+}
+
+farspan_status fsp_build_totals(const struct fsp_build *build, const struct fsp_zone *zone, struct fsp_totals *totals,
+                                uint8_t *prediction)
+{
+    const struct fsp_plan *plan = &build->plan;
+    const struct fsp_merged *merged = &build->merged;
+    *totals = (struct fsp_totals){0};
+    for (size_t l = fsp_plan_leaf_after(plan, zone->first); l < plan->leaves.count; l++) {
+        const struct fsp_leaf *leaf = &plan->leaves.data[l];
+        if (leaf->first_site >= zone->first_site + zone->site_count)
+            break;
+        uint32_t copies = leaf->copies / (zone->count / zone->period);
+        uint32_t end = merged->site_starts[leaf->first_site + leaf->count];
+        for (uint32_t place = merged->site_starts[leaf->first_site]; place < end; place++) {
+            const struct fsp_half *half = fsp_merged_half(merged, place);
+            if (fsp_half_is_lower(half) && !add_edge(build, half, copies, totals, prediction))
+                return farspan_fail(FARSPAN_ERR_LIMIT, "%s: the sum of the negative weights does not fit in 64 bits",
+                                    build->model->name.data);
+        }
+    }
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_build_finish(struct fsp_build *build)
+{
+    const farspan_model *model = build->model;
+    farspan_graph *graph = build->graph;
+    graph->positions = (uint32_t)farspan_model_detectors(model);
+    graph->correlated = build->options.correlations;
+    graph->info.detectors = graph->positions;
+    graph->info.observables = model->observables;
+    graph->info.scale = 2 * build->merged.unit;
+    graph->info.dropped_hyperedges = model->blocks.data[0].hyperedges;
+
+    uint8_t *prediction;
+    struct fsp_totals totals;
+    FSP_TRY(FSP_GRAPH_ALLOCATE(graph, BASE_PREDICTION, prediction, fsp_prediction_bytes(model->observables)));
+    FSP_TRY(fsp_build_totals(build, &build->plan.zones.data[build->plan.root], &totals, prediction));
+    graph->info.edges = totals.edges;
+    graph->info.clashing_edges = totals.clashes;
+    graph->base_weight = totals.base_weight;
+
+    FSP_TRY(fsp_build_rounds(build));
+    FSP_TRY(fsp_build_rows(build));
+    FSP_TRY(fsp_build_live(build));
+    FSP_TRY(fsp_build_layout(build));
+    return fsp_graph_index_rounds(graph);
+}
+
+void fsp_build_free(struct fsp_build *build)
+{
+    farspan_graph_destroy(build->graph);
+    fsp_plan_free(&build->plan);
+    fsp_merged_free(&build->merged);
+    free(build->flags);
+    free(build->row_of_node);
+}
+
+farspan_status fsp_build_graph(const farspan_model *model, const farspan_graph_options *options, farspan_graph **graph)
+{
+    struct fsp_build build;
+    farspan_status status = fsp_build_start(model, options, &build);
+    if (status == FARSPAN_OK)
+        status = fsp_build_finish(&build);
+    if (status == FARSPAN_OK) {
+        *graph = build.graph;
+        build.graph = NULL;
+    }
+    fsp_build_free(&build);
+    return status;
+}
+
+farspan_status farspan_graph_create(const farspan_model *model, const farspan_graph_options *options,
+                                    farspan_graph **graph)
+{
+    static const farspan_graph_options defaults;
+    if (!model || !graph)
+        return farspan_fail(FARSPAN_ERR_ARG, "graph_create: %s is NULL", model ? "graph" : "model");
+    return fsp_build_graph(model, options ? options : &defaults, graph);
+}

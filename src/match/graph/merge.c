@@ -1,0 +1,390 @@
+#include "match/graph/merge.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAX_HALF_WEIGHT ((1 << 24) - 1)
+
+struct merger {
+    const farspan_model *model;
+    const struct fsp_plan *plan;
+    struct fsp_merged *merged;
+    bool correlations;
+    bool counting; /* The first walk only adds up the work, so that a model is refused before it takes any memory. */
+    int64_t work_left;
+    uint64_t *work_before; /* By error. */
+    size_t leaf;           /* The one last used. */
+    struct fsp_table shapes, partner_numbers;
+};
+
+static double either(double a, double b)
+{
+    return a * (1 - b) + b * (1 - a);
+}
+
+/* The chance that an odd number of `copies` independent errors happen. */
+static double odd_of(double probability, uint64_t copies)
+{
+    double odd = 0;
+    for (; copies > 1; copies /= 2, probability = either(probability, probability))
+        if (copies % 2)
+            odd = either(odd, probability);
+    return either(odd, probability);
+}
+
+static uint32_t lower_end(const struct fsp_component *component)
+{
+    return component->second < component->first ? component->second : component->first;
+}
+
+/* From the first end. */
+static int64_t delta_of(const struct fsp_component *component)
+{
+    return component->second == FSP_NONE ? 0 : (int64_t)component->second - component->first;
+}
+
+static int32_t lower_delta(const struct fsp_component *component)
+{
+    return component->first == component->second ? FSP_LOOP : (int32_t)llabs(delta_of(component));
+}
+
+/* The site that is `detector` itself, or FSP_NONE. */
+static uint32_t own_site(struct merger *merger, uint64_t detector)
+{
+    const struct fsp_leaf *leaf = &merger->plan->leaves.data[merger->leaf];
+    if (detector - leaf->first >= leaf->count) {
+        size_t found = fsp_plan_leaf_after(merger->plan, detector);
+        if (found == merger->plan->leaves.count || merger->plan->leaves.data[found].first > detector)
+            return FSP_NONE;
+        merger->leaf = found;
+        leaf = &merger->plan->leaves.data[found];
+    }
+    return leaf->first_site + (uint32_t)(detector - leaf->first);
+}
+
+/* One error of the unrolled model, or several identical ones. */
+struct occurrence {
+    const struct fsp_error *error;
+    uint64_t base, copies;
+    double value;
+};
+
+static farspan_status add_half(struct merger *merger, const struct occurrence *seen, uint32_t detector, int32_t delta,
+                               uint32_t observables)
+{
+    uint32_t site = own_site(merger, seen->base + detector), number;
+    if (site == FSP_NONE)
+        return FARSPAN_OK;
+    struct fsp_merged *merged = merger->merged;
+    FSP_TRY(fsp_table_add(&merged->half_numbers, site, (uint32_t)delta, &number));
+    struct fsp_half fresh = {seen->value, seen->value, 0, site, delta, observables, seen->error->line};
+    if (number == merged->halves.count)
+        return FSP_VEC_PUSH(merged->halves, fresh);
+    struct fsp_half *half = &merged->halves.data[number];
+    if (half->observables != observables)
+        half->clashes = fsp_add_saturating(half->clashes, seen->copies);
+    if (!merger->model->weighted) {
+        half->probability = either(half->probability, seen->value);
+    } else if (fresh.weight < half->weight) {
+        half->weight = fresh.weight;
+        half->observables = observables;
+    }
+    return FARSPAN_OK;
+}
+
+static farspan_status add_partners(struct merger *merger, const struct occurrence *seen,
+                                   const struct fsp_component *cause)
+{
+    uint32_t site = own_site(merger, seen->base + lower_end(cause));
+    if (site == FSP_NONE)
+        return FARSPAN_OK;
+    struct fsp_merged *merged = merger->merged;
+    uint32_t half = fsp_table_find(&merged->half_numbers, site, (uint32_t)lower_delta(cause));
+    for (uint32_t c = 0; c < seen->error->component_count; c++) {
+        const struct fsp_component *other = &merger->model->components.data[seen->error->first_component + c];
+        int32_t low = (int32_t)((int64_t)lower_end(other) - lower_end(cause)), delta = lower_delta(other);
+        if (low == 0 && delta == lower_delta(cause))
+            continue;
+        uint32_t shape, number;
+        FSP_TRY(fsp_table_add(&merger->shapes, (uint32_t)low, (uint32_t)delta, &shape));
+        FSP_TRY(fsp_table_add(&merger->partner_numbers, half, shape, &number));
+        if (number == merged->partners.count)
+            FSP_TRY(FSP_VEC_PUSH(merged->partners, (struct fsp_partner){0, 0, half, low, delta}));
+        merged->partners.data[number].probability = either(merged->partners.data[number].probability, seen->value);
+    }
+    return FARSPAN_OK;
+}
+
+static farspan_status add_error(struct merger *merger, const struct occurrence *seen)
+{
+    const struct fsp_component *components = &merger->model->components.data[seen->error->first_component];
+    uint32_t count = seen->error->component_count;
+    for (const struct fsp_component *part = components; part < components + count; part++) {
+        int32_t delta = part->first == part->second ? FSP_LOOP : (int32_t)delta_of(part);
+        FSP_TRY(add_half(merger, seen, part->first, delta, part->observables));
+        if (delta != 0 && delta != FSP_LOOP)
+            FSP_TRY(add_half(merger, seen, part->second, -delta, part->observables));
+    }
+    if (merger->correlations && count > 1)
+        for (uint32_t c = 0; c < count; c++)
+            FSP_TRY(add_partners(merger, seen, &components[c]));
+    return FARSPAN_OK;
+}
+
+static farspan_status spend(struct merger *merger, uint64_t work)
+{
+    if (!merger->counting)
+        return FARSPAN_OK;
+    if (work > (uint64_t)merger->work_left)
+        return fsp_plan_too_large(merger->model);
+    merger->work_left -= (int64_t)work;
+    return FARSPAN_OK;
+}
+
+static farspan_status walk_errors(struct merger *merger, uint32_t first, uint32_t end, uint64_t base, uint64_t copies)
+{
+    if (merger->counting)
+        return spend(merger, 1 + merger->work_before[end] - merger->work_before[first]);
+    for (uint32_t e = first; e < end; e++) {
+        const struct fsp_error *error = &merger->model->errors.data[e];
+        double value = copies == 1 ? error->value : odd_of(error->value, copies);
+        FSP_TRY(add_error(merger, &(struct occurrence){error, base, copies, value}));
+    }
+    return FARSPAN_OK;
+}
+
+/* A bound below the first iteration from `turn` on that meets a site; `turn` itself only if that may meet one. */
+static uint64_t next_turn(const struct merger *merger, uint32_t b, uint64_t base, uint64_t turn)
+{
+    const struct fsp_plan *plan = merger->plan;
+    const struct fsp_repeat *block = &merger->model->blocks.data[b];
+    struct fsp_span_range range = plan->spans_of_block[b];
+    uint64_t next = block->count, start = base + turn * block->shift;
+    for (uint32_t s = range.first; s < range.first + range.count; s++) {
+        size_t leaf = fsp_plan_leaf_after(plan, start + (uint64_t)plan->spans.data[s].low);
+        if (leaf == plan->leaves.count)
+            break;
+        uint64_t first = plan->leaves.data[leaf].first, high = start + (uint64_t)plan->spans.data[s].high;
+        if (first < high)
+            return turn;
+        if (block->shift > 0 && turn + (first - high) / block->shift + 1 < next)
+            next = turn + (first - high) / block->shift + 1;
+    }
+    return next;
+}
+
+static farspan_status walk_block(struct merger *merger, uint32_t b, uint64_t base, uint64_t copies)
+{
+    const farspan_model *model = merger->model;
+    const struct fsp_repeat *block = &model->blocks.data[b];
+    if (block->first_error == block->end_error)
+        return FARSPAN_OK;
+    base += block->offset;
+    copies *= block->copies;
+    for (uint64_t turn = 0; turn < block->count;) {
+        FSP_TRY(spend(merger, merger->plan->spans_of_block[b].count));
+        uint64_t next = next_turn(merger, b, base, turn);
+        if (next > turn) {
+            turn = next;
+            continue;
+        }
+        uint64_t start = base + turn++ * block->shift;
+        uint32_t error = block->first_error;
+        for (uint32_t c = 0; c < block->child_count; c++) {
+            uint32_t child = model->children.data[block->first_child + c];
+            FSP_TRY(walk_errors(merger, error, model->blocks.data[child].first_error, start, copies));
+            FSP_TRY(walk_block(merger, child, start, copies));
+            error = model->blocks.data[child].end_error;
+        }
+        FSP_TRY(walk_errors(merger, error, block->end_error, start, copies));
+    }
+    return FARSPAN_OK;
+}
+
+/* How far apart the error's detectors are; with `lower_ends`, only those. */
+static uint64_t spread(const farspan_model *model, const struct fsp_error *error, bool lower_ends)
+{
+    uint32_t low = UINT32_MAX, high = 0;
+    for (uint32_t c = 0; c < error->component_count; c++) {
+        const struct fsp_component *component = &model->components.data[error->first_component + c];
+        uint32_t lower = lower_end(component), upper = lower + (lower_ends ? 0 : (uint32_t)llabs(delta_of(component)));
+        low = lower < low ? lower : low;
+        high = upper > high ? upper : high;
+    }
+    return high - low;
+}
+
+uint64_t fsp_correlation_halo(const farspan_model *model)
+{
+    uint64_t halo = 0;
+    for (uint32_t c = 0; c < model->blocks.data[0].child_count; c++) {
+        const struct fsp_repeat *block = &model->blocks.data[model->children.data[c]];
+        for (uint32_t e = block->first_error; e < block->end_error && block->count > 0; e++) {
+            uint64_t own = spread(model, &model->errors.data[e], true);
+            halo = own > halo ? own : halo;
+        }
+    }
+    return halo;
+}
+
+static const char *place_word(const farspan_model *model)
+{
+    return model->weighted ? "edge" : "line";
+}
+
+static farspan_status check_errors(struct merger *merger)
+{
+    const farspan_model *model = merger->model;
+    FSP_TRY(FSP_ALLOCATE(merger->work_before, model->errors.count + 1));
+    for (size_t e = 0; e < model->errors.count; e++) {
+        const struct fsp_error *error = &model->errors.data[e];
+        uint64_t count = error->component_count;
+        merger->work_before[e + 1] = merger->work_before[e] + (merger->correlations ? count * count : count);
+        bool too_far = merger->correlations && spread(model, error, false) > INT32_MAX;
+        for (uint32_t c = 0; c < count; c++)
+            too_far |= llabs(delta_of(&model->components.data[error->first_component + c])) > INT32_MAX;
+        if (too_far)
+            return farspan_fail(FARSPAN_ERR_LIMIT,
+                                "%s, %s %" PRIu32 ": the detectors are more than the limit of %" PRId32 " apart",
+                                model->name.data, place_word(model), error->line, INT32_MAX);
+    }
+    return FARSPAN_OK;
+}
+
+static farspan_status refuse_certain(const struct merger *merger, const struct fsp_half *half)
+{
+    const struct fsp_leaf *leaf = merger->plan->leaves.data;
+    while (half->site >= leaf->first_site + leaf->count)
+        leaf++;
+    int64_t detector = leaf->first + (half->site - leaf->first_site);
+    char other[24] = "the boundary";
+    if (half->delta != 0)
+        snprintf(other, sizeof other, "D%" PRId64, detector + (half->delta == FSP_LOOP ? 0 : half->delta));
+    return farspan_fail(FARSPAN_ERR_FORMAT,
+                        "%s, line %" PRIu32 ": the edge from D%" PRId64 " to %s has probability 1, so its weight is "
+                        "infinite; give it a probability below 1",
+                        merger->model->name.data, half->line, detector, other);
+}
+
+static double weight_of(double probability)
+{
+    double odds = (1 - probability) / probability;
+    return isinf(odds) ? -log(probability) : log(odds); /* A subnormal probability overflows the odds. */
+}
+
+static farspan_status weigh(struct merger *merger)
+{
+    struct fsp_merged *merged = merger->merged;
+    double heaviest = 0;
+    bool whole = true;
+    for (size_t h = 0; h < merged->halves.count; h++) {
+        struct fsp_half *half = &merged->halves.data[h];
+        if (!merger->model->weighted) {
+            if (half->probability >= 1)
+                return refuse_certain(merger, half);
+            half->weight = weight_of(half->probability);
+        }
+        if (isfinite(half->weight)) {
+            heaviest = fmax(heaviest, fabs(half->weight));
+            whole &= half->weight == round(half->weight);
+        }
+    }
+    for (size_t p = 0; p < merged->partners.count; p++) {
+        struct fsp_partner *partner = &merged->partners.data[p];
+        double given = merged->halves.data[partner->half].probability;
+        partner->weight = given > 0 ? weight_of(fmin(0.5, partner->probability / given)) : INFINITY;
+        if (isfinite(partner->weight)) {
+            heaviest = fmax(heaviest, partner->weight);
+            whole &= partner->weight == round(partner->weight);
+        }
+    }
+    /* The floor keeps the scale finite when every weight is next to nothing. */
+    merged->unit = whole ? 1 : MAX_HALF_WEIGHT / fmax(heaviest, 1e-290);
+    return FARSPAN_OK;
+}
+
+int32_t fsp_integer_weight(const struct fsp_merged *merged, double weight)
+{
+    return 2 * (int32_t)round(weight * merged->unit);
+}
+
+static uint32_t site_of_half(const struct fsp_merged *merged, size_t h)
+{
+    return isfinite(merged->halves.data[h].weight) ? merged->halves.data[h].site : FSP_NONE;
+}
+
+static uint32_t half_of_partner(const struct fsp_merged *merged, size_t p)
+{
+    return isfinite(merged->partners.data[p].weight) ? merged->partners.data[p].half : FSP_NONE;
+}
+
+/* A counting sort of items by their group, leaving out those that have none. */
+static farspan_status group(const struct fsp_merged *merged, size_t items, size_t groups,
+                            uint32_t (*group_of)(const struct fsp_merged *, size_t), uint32_t **starts,
+                            uint32_t **members)
+{
+    FSP_TRY(FSP_ALLOCATE(*starts, groups + 2));
+    FSP_TRY(FSP_ALLOCATE(*members, items));
+    for (size_t i = 0; i < items; i++)
+        if (group_of(merged, i) != FSP_NONE)
+            (*starts)[group_of(merged, i) + 2]++;
+    for (size_t g = 0; g < groups; g++)
+        (*starts)[g + 2] += (*starts)[g + 1];
+    for (size_t i = 0; i < items; i++)
+        if (group_of(merged, i) != FSP_NONE)
+            (*members)[(*starts)[group_of(merged, i) + 1]++] = (uint32_t)i;
+    return FARSPAN_OK;
+}
+
+static farspan_status merge(struct merger *merger)
+{
+    struct fsp_merged *merged = merger->merged;
+    FSP_TRY(check_errors(merger));
+    merger->counting = true;
+    FSP_TRY(walk_block(merger, 0, 0, 1));
+    merger->counting = false;
+    FSP_TRY(walk_block(merger, 0, 0, 1));
+    FSP_TRY(weigh(merger));
+    FSP_TRY(
+        group(merged, merged->halves.count, merger->plan->sites, site_of_half, &merged->site_starts, &merged->by_site));
+    if (!merger->correlations) {
+        fsp_table_free(&merged->half_numbers);
+        return FARSPAN_OK;
+    }
+    return group(merged, merged->partners.count, merged->halves.count, half_of_partner, &merged->half_starts,
+                 &merged->by_half);
+}
+
+farspan_status fsp_merge(const farspan_model *model, const struct fsp_plan *plan, bool correlations, uint64_t spare,
+                         struct fsp_merged *merged)
+{
+    *merged = (struct fsp_merged){0};
+    struct merger merger = {.model = model, .plan = plan, .merged = merged, .correlations = correlations};
+    merger.work_left = (int64_t)(spare + 128 * (model->components.count + model->blocks.count));
+    farspan_status status = merge(&merger);
+    free(merger.work_before);
+    fsp_table_free(&merger.shapes);
+    fsp_table_free(&merger.partner_numbers);
+    return status;
+}
+
+void fsp_merged_free(struct fsp_merged *merged)
+{
+    free(merged->halves.data);
+    fsp_table_free(&merged->half_numbers);
+    free(merged->site_starts);
+    free(merged->by_site);
+    free(merged->partners.data);
+    free(merged->half_starts);
+    free(merged->by_half);
+    *merged = (struct fsp_merged){0};
+}
+
+const struct fsp_half *fsp_merged_find(const struct fsp_merged *merged, const struct fsp_plan *plan, uint32_t detector,
+                                       int32_t delta)
+{
+    uint32_t number = fsp_table_find(&merged->half_numbers, fsp_plan_site(plan, detector), (uint32_t)delta);
+    return number != FSP_NONE && isfinite(merged->halves.data[number].weight) ? &merged->halves.data[number] : NULL;
+}

@@ -1,0 +1,117 @@
+/* A model as the graph builder reads it: a tree of repeat blocks, with the whole file as block 0.
+ *
+ * Shifts are applied as the text is read. So a detector number or coordinate inside a block is relative to the start
+ * of the current iteration, and only a block has a shift. */
+#ifndef FSP_MATCH_MODEL_H
+#define FSP_MATCH_MODEL_H
+
+#include <stdbool.h>
+
+#include "farspan/match/model.h"
+#include "match/model/table.h"
+
+#define FSP_MAX_DETECTORS UINT64_C(4000000000)
+#define FSP_MAX_OBSERVABLES (UINT64_C(1) << 24)
+#define FSP_MAX_REPEATS UINT64_C(1000000000000000000) /* Nested counts multiply. */
+#define FSP_MAX_NESTING 256
+#define FSP_MAX_COORDINATES 256
+#define FSP_MAX_OVERLAP 65536  /* How many iterations may have to be searched for one detector's declaration. */
+#define FSP_MAX_STILL_TURNS 32 /* Past this many, the iterations of blocks without a shift become `copies`. */
+
+/* A part of an error that is an edge. The detectors are in the order written; `second` may be FSP_NONE. */
+struct fsp_component {
+    uint32_t first, second;
+    uint32_t observables; /* A list in the model's observable_lists, ascending. List 0 is empty. */
+};
+
+/* Only errors that can happen and have a component are kept. */
+struct fsp_error {
+    double value; /* The probability, or the weight in a weighted model. */
+    uint32_t first_component, component_count;
+    uint32_t line;
+};
+
+struct fsp_declaration {
+    uint32_t block, detector;
+    uint32_t order; /* Its place in the file among declarations and blocks. */
+    uint32_t coordinates, dimensions;
+};
+
+struct fsp_repeat {
+    uint64_t count;  /* Iterations. */
+    uint64_t copies; /* Each iteration stands for this many identical ones. Above 1 only if `shift` is 0. */
+    uint64_t offset; /* Where iteration 0 starts in the parent. Like `shift`, it saturates. */
+    uint64_t shift;
+
+    /* Of one iteration, with nested blocks. */
+    uint64_t extent; /* One more than the highest detector named, or 0. */
+    uint64_t declared_low, declared_high;
+    uint64_t hyperedges;
+    uint32_t first_error, end_error;
+    uint32_t undecomposed_line; /* The first with a component that is no edge, or 0. */
+
+    uint64_t extent_before, extent_after; /* The parent's extent, counting only what is before, or after, the block. */
+    uint64_t declared_so_far;             /* The end of all that this block and earlier siblings declare. */
+    uint32_t parent, order, line;
+    uint32_t first_child, child_count; /* In the model's `children`. */
+    uint32_t first_declaration, declaration_count;
+    uint32_t origin, origin_dimensions; /* In `coordinates`: the coordinates' offset at iteration 0, */
+    uint32_t step, step_dimensions;     /* and what an iteration adds. */
+};
+
+struct farspan_model {
+    uint64_t observables;
+    uint32_t dimensions; /* The most coordinates that a detector has. */
+    bool weighted;       /* Made from a list of edges. Of parallel ones the lightest wins. */
+    FSP_VEC(char) name;
+    FSP_VEC(struct fsp_repeat) blocks; /* In file order, so a parent is before its children. */
+    FSP_VEC(uint32_t) children;
+    FSP_VEC(struct fsp_error) errors;
+    FSP_VEC(struct fsp_component) components;
+    FSP_VEC(struct fsp_declaration) declarations; /* By block, then detector, then order. */
+    FSP_VEC(double) coordinates;
+    struct fsp_lists observable_lists;
+};
+
+/* Every array that a finished model holds, as X(member). */
+#define FSP_MODEL_ARRAYS(X)                                                                                            \
+    X(name)                                                                                                            \
+    X(blocks)                                                                                                          \
+    X(children)                                                                                                        \
+    X(errors)                                                                                                          \
+    X(components)                                                                                                      \
+    X(declarations)                                                                                                    \
+    X(coordinates)                                                                                                     \
+    X(observable_lists.words)                                                                                          \
+    X(observable_lists.ends)
+
+/* A model with only an empty block 0. */
+farspan_status fsp_model_create(const char *name, farspan_model **model);
+
+/* Sorts `observables`, cancels pairs, and gives the number of the list that is left. */
+farspan_status fsp_model_add_observables(farspan_model *model, uint32_t *observables, size_t count, uint32_t *list);
+
+/* Builds the indexes, once everything has been added. */
+farspan_status fsp_model_finish(farspan_model *model);
+
+/* A copy in which `block`, a child of block 0 that shifts, has `count` iterations. The caller keeps the number of
+ * detectors within the limit. */
+farspan_status fsp_model_with_count(const farspan_model *model, uint32_t block, uint64_t count, farspan_model **copy);
+
+size_t fsp_model_bytes(const farspan_model *model);
+
+/* Writes coordinates [first_axis, first_axis + axes) of `detector`, as far as it has them, and returns how many it has
+ * in all. Adds the work done to `*steps`. */
+size_t fsp_model_locate(const farspan_model *model, uint64_t detector, size_t first_axis, size_t axes,
+                        double *coordinates, uint64_t *steps);
+
+/* Where `end`, a bound within an iteration, lies in the parent for the block's last iteration. 0 stays 0. */
+static inline uint64_t fsp_repeat_end(const struct fsp_repeat *block, uint64_t end)
+{
+    if (block->count == 0 || end == 0)
+        return 0;
+    uint64_t last = fsp_add_saturating(block->offset, fsp_multiply_saturating(block->count - 1, block->shift));
+    return fsp_add_saturating(last, end);
+}
+
+#endif

@@ -1,0 +1,104 @@
+/* Feeds a file to the parser piece by piece, so that a wrong file is refused at its first bad line. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "match/model/parse.h"
+#include "match/model/scan.h"
+
+#define PIECE ((size_t)64 << 10)
+#define MAX_LINE ((size_t)16 << 20)
+
+struct reader {
+    FILE *file;
+    const char *name;
+    struct fsp_parser *parser;
+    FSP_VEC(char) text; /* Read, and not yet parsed. */
+};
+
+static farspan_status check_encoding(const struct reader *reader)
+{
+    static const struct {
+        char start[3];
+        const char *cause;
+    } signs[] = {{"\xFF\xFE", "is UTF-16 text; save it as UTF-8"},
+                 {"\xFE\xFF", "is UTF-16 text; save it as UTF-8"},
+                 {"\x1F\x8B", "is compressed; unpack it with gunzip"}};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (reader->text.count >= 2 && memcmp(reader->text.data, signs[i].start, 2) == 0)
+            return farspan_fail(FARSPAN_ERR_FORMAT, "%s, line 1: the model %s", reader->name, signs[i].cause);
+    return FARSPAN_OK;
+}
+
+/* Parses the whole lines and keeps the rest. No line ends before `searched`. */
+static farspan_status feed(struct reader *reader, size_t searched)
+{
+    char *text = reader->text.data;
+    size_t end = reader->text.count;
+    text[end] = '\0';
+    if (text[end - 1] == '\r')
+        end--; /* Its line feed may be still to come. */
+    while (end > searched && !fsp_is_line_end(text[end - 1]))
+        end--;
+    if (end == searched)
+        return FARSPAN_OK;
+    FSP_TRY(fsp_parser_feed(reader->parser, text, text + end));
+    reader->text.count -= end;
+    memmove(text, text + end, reader->text.count);
+    return FARSPAN_OK;
+}
+
+static farspan_status read_all(struct reader *reader, farspan_model **model)
+{
+    FSP_TRY(fsp_parser_create(reader->name, &reader->parser));
+    for (bool first = true, last = false; !last; first = false) {
+        size_t kept = reader->text.count;
+        if (kept > MAX_LINE)
+            return farspan_fail(FARSPAN_ERR_LIMIT, "%s, line %" PRIu64 ": the line is longer than the limit of 16 MiB",
+                                reader->name, fsp_parser_line(reader->parser));
+        FSP_TRY(FSP_VEC_RESERVE(reader->text, PIECE + 2));
+        reader->text.count += fread(reader->text.data + kept, 1, PIECE, reader->file);
+        if (ferror(reader->file)) {
+            if (errno != EINTR)
+                return farspan_fail(FARSPAN_ERR_IO, "cannot read %s: %s", reader->name, strerror(errno));
+            clearerr(reader->file);
+        }
+        if (first)
+            FSP_TRY(check_encoding(reader));
+        last = feof(reader->file);
+        if (last)
+            reader->text.data[reader->text.count++] = '\n';
+        if (reader->text.count > kept)
+            FSP_TRY(feed(reader, kept ? kept - 1 : 0));
+    }
+    return fsp_parser_finish(reader->parser, model);
+}
+
+/* Closes `file`, which is NULL if it could not be opened. */
+static farspan_status read_file(FILE *file, const char *name, farspan_model **model)
+{
+    if (!file)
+        return farspan_fail(FARSPAN_ERR_IO, "cannot open %s: %s", name, strerror(errno));
+    struct reader reader = {.file = file, .name = name};
+    farspan_status status = read_all(&reader, model);
+    fsp_parser_destroy(reader.parser);
+    free(reader.text.data);
+    fclose(file);
+    return status;
+}
+
+farspan_status farspan_model_read(const char *path, farspan_model **model)
+{
+    if (!path || !model)
+        return farspan_fail(FARSPAN_ERR_ARG, "model_read: %s is NULL", path ? "model" : "path");
+    return read_file(fopen(path, "rbe"), path, model);
+}
+
+farspan_status farspan_model_parse(const char *text, size_t len, const char *name, farspan_model **model)
+{
+    if ((!text && len > 0) || !model)
+        return farspan_fail(FARSPAN_ERR_ARG, "model_parse: %s is NULL", model ? "text" : "model");
+    return read_file(fmemopen((void *)(len ? text : "\n"), len ? len : 1, "rb"), name ? name : "model", model);
+}

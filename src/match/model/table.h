@@ -1,0 +1,50 @@
+/* Hash tables that number their keys 0, 1, 2... in order of first appearance. All zero is an empty table. */
+#ifndef FSP_MATCH_TABLE_H
+#define FSP_MATCH_TABLE_H
+
+#include "match/model/vec.h"
+
+struct fsp_table_entry {
+    uint32_t high, low;
+    uint32_t taken; /* The key's number plus 1, or 0 in a free entry. */
+};
+
+/* A key is two words. */
+struct fsp_table {
+    struct fsp_table_entry *entries;
+    size_t capacity; /* 0 or a power of two. */
+    uint32_t count;
+};
+
+/* A new key gets the number that `count` had before the call. */
+farspan_status fsp_table_add(struct fsp_table *table, uint32_t high, uint32_t low, uint32_t *number);
+/* The key's number, or FSP_NONE. */
+uint32_t fsp_table_find(const struct fsp_table *table, uint32_t high, uint32_t low);
+void fsp_table_free(struct fsp_table *table);
+
+/* A key is a list of words. The lists lie end to end in `words`. */
+struct fsp_lists {
+    FSP_VEC(uint32_t) words;
+    FSP_VEC(uint32_t) ends;
+    struct fsp_table hashes;
+};
+
+farspan_status fsp_lists_add(struct fsp_lists *lists, const uint32_t *words, size_t count, uint32_t *number);
+void fsp_lists_free(struct fsp_lists *lists);
+
+static inline uint32_t fsp_lists_start(const struct fsp_lists *lists, uint32_t number)
+{
+    return number ? lists->ends.data[number - 1] : 0;
+}
+
+static inline uint32_t fsp_lists_length(const struct fsp_lists *lists, uint32_t number)
+{
+    return lists->ends.data[number] - fsp_lists_start(lists, number);
+}
+
+static inline const uint32_t *fsp_lists_words(const struct fsp_lists *lists, uint32_t number)
+{
+    return lists->words.data + fsp_lists_start(lists, number);
+}
+
+#endif
