@@ -8,6 +8,7 @@
 #include "farspan/match/decoder.h"
 #include "farspan/match/graph.h"
 #include "farspan/match/model.h"
+#include "farspan/match/shots.h"
 #include "farspan/match/stream.h"
 
 #endif
