@@ -1,12 +1,17 @@
 cmake_minimum_required(VERSION 3.20)
 project(Farspan VERSION 0.1.0 LANGUAGES C DESCRIPTION "One-sided communication between the processes of a job")
 
+if(PROJECT_SOURCE_DIR STREQUAL PROJECT_BINARY_DIR)
+    message(FATAL_ERROR "Build in a folder of its own: run `make`, or `cmake -B build`.")
+endif()
+
 option(FARSPAN_BUILD_TESTS "Build the tests, when cmocka is found" ON)
 option(FARSPAN_WITH_HWLOC "Let the launcher bind ranks to cores, when hwloc is found" ON)
 option(FARSPAN_WERROR "Treat compiler warnings as errors" OFF)
 set(FARSPAN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Libraries, below the prefix")
 include(GNUInstallDirs)
 include(BuildSettings)
 include(Helpers)
@@ -28,4 +33,5 @@ foreach(folder src/match src/tools/farspan src/tools/match examples/runtime exam
     endif()
 endforeach()
 
+include(Install)
 farspan_report_left_out()

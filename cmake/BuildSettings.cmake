@@ -22,9 +22,13 @@ if(FARSPAN_SANITIZE)
     add_link_options(-fsanitize=${FARSPAN_SANITIZE})
 endif()
 
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-
-# Installed programs and libraries find the libraries by a relative path, so a prefix can be moved.
+# Programs find libraries and headers by relative paths. So a prefix can be moved, and the build tree, which has the
+# same layout, works like one.
 file(RELATIVE_PATH FARSPAN_BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH FARSPAN_BIN_TO_INCLUDE ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${FARSPAN_BIN_TO_LIB}")
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+cmake_path(SET CMAKE_LIBRARY_OUTPUT_DIRECTORY NORMALIZE ${PROJECT_BINARY_DIR}/bin/${FARSPAN_BIN_TO_LIB})
+cmake_path(SET include_link NORMALIZE ${PROJECT_BINARY_DIR}/bin/${FARSPAN_BIN_TO_INCLUDE})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${include_link} SYMBOLIC)

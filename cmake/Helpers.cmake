@@ -32,6 +32,7 @@ function(farspan_export_library target name)
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     install(TARGETS ${target} EXPORT FarspanTargets)
+    set_property(GLOBAL APPEND PROPERTY FARSPAN_LIBRARIES ${target})
 endfunction()
 
 function(farspan_add_executable target folder name)

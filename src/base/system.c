@@ -3,7 +3,6 @@
 #include "base/common.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +12,8 @@
 
 int fsp_allowed_cpus(void)
 {
-    cpu_set_t sets[8]; /* 8,192 CPUs, the most that Linux can be built for. */
-    return sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets) : 1;
+    struct fsp_cpu_mask mask;
+    return sched_getaffinity(0, sizeof mask.sets, mask.sets) == 0 ? fsp_cpu_mask_count(&mask) : 1;
 }
 
 size_t fsp_page_size(void)

@@ -2,7 +2,19 @@
 #ifndef FSP_BASE_SYSTEM_H
 #define FSP_BASE_SYSTEM_H
 
+#include <sched.h>
+#include <stdbool.h>
 #include <stddef.h>
+
+/* Room for 8,192 CPUs, the most that Linux can be built for. */
+struct fsp_cpu_mask {
+    cpu_set_t sets[8];
+};
+
+static inline int fsp_cpu_mask_count(const struct fsp_cpu_mask *mask)
+{
+    return CPU_COUNT_S(sizeof mask->sets, mask->sets);
+}
 
 /* The CPUs in this thread's affinity mask, at least 1. */
 int fsp_allowed_cpus(void);

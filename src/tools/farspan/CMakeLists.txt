@@ -1,0 +1,21 @@
+farspan_add_program(farspan
+    SOURCES cc.c descendants.c info.c main.c options.c relay.c run.c spawn.c supervisor.c verdict.c
+    LIBRARIES farspan-objects)
+add_dependencies(program-farspan farspan) # `farspan cc` links it.
+target_compile_definitions(program-farspan PRIVATE FSP_BIN_TO_LIB="${FARSPAN_BIN_TO_LIB}"
+                                                   FSP_BIN_TO_INCLUDE="${FARSPAN_BIN_TO_INCLUDE}")
+if(FARSPAN_SANITIZE)
+    target_compile_definitions(program-farspan PRIVATE FSP_SANITIZE_FLAG="-fsanitize=${FARSPAN_SANITIZE}")
+endif()
+
+if(FARSPAN_WITH_HWLOC)
+    farspan_find_optional(HWLOC hwloc>=2 "binding ranks to cores")
+else()
+    farspan_leave_out("binding ranks to cores" "FARSPAN_WITH_HWLOC is off")
+endif()
+if(TARGET PkgConfig::HWLOC)
+    target_sources(program-farspan PRIVATE bind_hwloc.c)
+    target_link_libraries(program-farspan PRIVATE PkgConfig::HWLOC)
+else()
+    target_sources(program-farspan PRIVATE bind_none.c)
+endif()

@@ -1,0 +1,39 @@
+#include "base/common.h"
+#include "base/settings.h"
+#include "base/system.h"
+#include "bind.h"
+#include "commands.h"
+
+#include <farspan/env.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static int print_settings(void)
+{
+    int exit_status = EXIT_SUCCESS;
+    puts("settings:");
+    for (enum fsp_setting setting = 0; setting < FSP_SETTING_END; setting++) {
+        const struct fsp_setting_info *info = fsp_setting_info(setting);
+        const char *text = fsp_setting_text(setting);
+        printf("  %s=%s%s\n      %s\n", info->name, text, text == info->fallback ? " (default)" : "", info->meaning);
+        size_t value;
+        if (info->kind != FSP_KIND_TEXT && fsp_setting_number(setting, &value) != FARSPAN_OK)
+            exit_status = fsp_report_error(EXIT_FAILURE);
+    }
+    return exit_status;
+}
+
+int fsp_command_info(int argc, char **argv)
+{
+    if (argc > 1) {
+        farspan_fail(FARSPAN_ERR_ARG, "info takes no arguments, but got '%s'", argv[1]);
+        return fsp_report_error(FSP_EXIT_USAGE);
+    }
+    printf("version: %s\n", farspan_version());
+    puts("engines: none (shared memory, on one node)");
+    printf("devices: host (%d CPUs allowed, %zu MiB available)\n", fsp_allowed_cpus(),
+           fsp_min(fsp_available_memory(""), fsp_physical_memory()) / FSP_MIB);
+    printf("binding: %s\n", fsp_bind_method());
+    return print_settings();
+}

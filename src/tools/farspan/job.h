@@ -1,0 +1,50 @@
+/* A job, as its supervisor sees it. */
+#ifndef FSP_TOOLS_JOB_H
+#define FSP_TOOLS_JOB_H
+
+#include "bind.h"
+#include "node/node.h"
+#include "options.h"
+#include "relay.h"
+
+#include <signal.h>
+
+struct fsp_process {
+    pid_t pid; /* 0 before it starts and once it is reaped. */
+    const struct fsp_program *program;
+    uint64_t stalls, wakeups; /* The slot's counters at the deadlock check's last mark. */
+};
+
+struct fsp_launched_job {
+    const struct fsp_run_options *options;
+    struct fsp_node node;
+    struct fsp_process *processes; /* These three are by rank. */
+    struct fsp_cpu_mask *masks;
+    int *exec_errors;        /* Shared with the children, which leave errno here if they cannot become the program. */
+    struct fsp_relay *relay; /* NULL without --tag-output. */
+    sigset_t rank_signal_mask;
+    int running;
+    int stalled_rounds; /* See verdict.c. */
+
+    int exit_status;
+    bool failed; /* The job is being ended, and `verdict` says why. */
+    char verdict[FSP_MESSAGE_SIZE];
+};
+
+/* spawn.c. Destroy the job even if creating it failed. */
+farspan_status fsp_job_create(const struct fsp_run_options *options, const sigset_t *rank_signal_mask,
+                              struct fsp_launched_job *job);
+farspan_status fsp_job_spawn(struct fsp_launched_job *job);
+void fsp_job_destroy(struct fsp_launched_job *job);
+
+/* verdict.c: whether the job has failed, and why. The first verdict stands. */
+void fsp_job_fail(struct fsp_launched_job *job, int exit_status, const char *format, ...) FARSPAN_PRINTF(3, 4);
+void fsp_job_judge_exit(struct fsp_launched_job *job, int rank, int wait_status);
+void fsp_job_judge_waits(struct fsp_launched_job *job);
+
+/* supervisor.c: the whole life of the supervisor, a child of `front`. `signals` are blocked, and are SIGCHLD and those
+ * that end the job. Returns the job's exit status. */
+int fsp_supervise(const struct fsp_run_options *options, pid_t front, const sigset_t *signals,
+                  const sigset_t *rank_signal_mask);
+
+#endif

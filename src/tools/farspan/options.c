@@ -1,0 +1,119 @@
+#include "options.h"
+
+#include "base/settings.h"
+#include "node/control.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char fsp_run_usage[] = "usage: farspan run [OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...\n"
+                             "\n"
+                             "  -n N, -np N        start N ranks of the program (default 1)\n"
+                             "  -e NAME=VALUE      set a variable: for all ranks, or after a ':' for that program's\n"
+                             "  --cpus-per-rank K  bind each rank to K CPUs, in place of an equal share of the cores\n"
+                             "  --bind core|none   bind ranks when there are enough cores (the default), or never\n"
+                             "  --tag-output       start each line of output with [RANK]\n"
+                             "\n"
+                             "Standard input goes to rank 0. The exit status is that of the first rank to fail.\n";
+
+static const struct option long_options[] = {
+    {"np", required_argument, NULL, 'n'},
+    {"env", required_argument, NULL, 'e'},
+    {"cpus-per-rank", required_argument, NULL, 'c'},
+    {"bind", required_argument, NULL, 'b'},
+    {"tag-output", no_argument, NULL, 't'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+static farspan_status parse_positive(const char *option, const char *text, int *value)
+{
+    if (!fsp_parse_count(text, value) || *value < 1)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s needs a whole number from 1 up, not '%s'", option, text);
+    return FARSPAN_OK;
+}
+
+/* Reads the options before one program, and leaves `optind` at its name. */
+static farspan_status parse_options(int argc, char **argv, struct fsp_run_options *options, struct fsp_program *program)
+{
+    char **next_env = program->env;
+    farspan_status status = FARSPAN_OK;
+    optind = 0; /* Restarts getopt. */
+    for (int option;
+         status == FARSPAN_OK && (option = getopt_long_only(argc, argv, "+:n:e:h", long_options, NULL)) != -1;)
+        switch (option) {
+        case 'n':
+            status = parse_positive("-n", optarg, &program->ranks);
+            break;
+        case 'e':
+            if (optarg[0] == '=' || !strchr(optarg, '='))
+                return farspan_fail(FARSPAN_ERR_ARG, "-e needs NAME=VALUE, not '%s'", optarg);
+            *next_env++ = optarg;
+            break;
+        case 'c':
+            status = parse_positive("--cpus-per-rank", optarg, &options->cpus_per_rank);
+            break;
+        case 'b':
+            options->bind = strcasecmp(optarg, "core") == 0;
+            if (!options->bind && strcasecmp(optarg, "none") != 0)
+                return farspan_fail(FARSPAN_ERR_ARG, "--bind needs core or none, not '%s'", optarg);
+            break;
+        case 't':
+            options->tag_output = true;
+            break;
+        case 'h':
+            options->help = true;
+            return FARSPAN_OK;
+        case ':':
+            return farspan_fail(FARSPAN_ERR_ARG, "%s needs a value", argv[optind - 1]);
+        default:
+            return farspan_fail(FARSPAN_ERR_ARG, "there is no option '%s'", argv[optind - 1]);
+        }
+    return status;
+}
+
+/* argv[0] is the word before the program's options. */
+static farspan_status parse_program(int argc, char **argv, char **env, struct fsp_run_options *options)
+{
+    struct fsp_program *program = &options->programs[options->program_count++];
+    *program = (struct fsp_program){.ranks = 1, .env = env};
+    farspan_status status = parse_options(argc, argv, options, program);
+    if (status != FARSPAN_OK || options->help)
+        return status;
+    if (optind >= argc)
+        return farspan_fail(FARSPAN_ERR_ARG, "there is no program to run%s",
+                            options->program_count > 1 ? " after ':'" : "");
+    if (program->ranks > FSP_MAX_NODE_RANKS - options->ranks)
+        return farspan_fail(FARSPAN_ERR_LIMIT, "%ld ranks are more than the limit of %d on one machine",
+                            (long)options->ranks + program->ranks, FSP_MAX_NODE_RANKS);
+    program->argv = argv + optind;
+    options->ranks += program->ranks;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_run_options_parse(int argc, char **argv, struct fsp_run_options *options)
+{
+    *options = (struct fsp_run_options){.programs = calloc((size_t)argc, sizeof *options->programs),
+                                        .env_entries = calloc((size_t)argc, sizeof *options->env_entries),
+                                        .bind = true};
+    if (!options->programs || !options->env_entries)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "no memory for %d arguments", argc);
+    for (int start = 0, end; start < argc && !options->help; start = end) {
+        for (end = start + 1; end < argc && strcmp(argv[end], ":") != 0;)
+            end++;
+        farspan_status status = parse_program(end - start, argv + start, options->env_entries + start, options);
+        if (status != FARSPAN_OK)
+            return status;
+        argv[start] = NULL; /* Ends the previous program's arguments, now that getopt has done with it. */
+    }
+    if (!options->bind && options->cpus_per_rank > 0)
+        return farspan_fail(FARSPAN_ERR_ARG, "--cpus-per-rank and --bind none contradict each other");
+    return FARSPAN_OK;
+}
+
+void fsp_run_options_free(struct fsp_run_options *options)
+{
+    free(options->env_entries);
+    free(options->programs);
+}
