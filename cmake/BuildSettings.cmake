@@ -20,6 +20,9 @@ endif()
 if(FARSPAN_SANITIZE)
     add_compile_options(-fsanitize=${FARSPAN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g -UNDEBUG)
     add_link_options(-fsanitize=${FARSPAN_SANITIZE})
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 11)
+        add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-tsan>) # Our fences order stores for other processes.
+    endif()
 endif()
 
 # Programs find libraries and headers by relative paths. So a prefix can be moved, and the build tree, which has the

@@ -59,15 +59,15 @@ function(farspan_add_benchmark name)
     farspan_add_executable(bench-${name} bench ${name} ${ARGN})
 endfunction()
 
-# farspan_add_unit_test(x.test.c [SOURCES ...] [LIBRARIES ...] [LABELS ...]): a cmocka program, run by ctest.
+# farspan_add_unit_test(x.test.c [SOURCES ...] [LIBRARIES ...] [LABELS ...] [RANKS ...]): a cmocka program, run by ctest.
 # Target and test are named for the path: src/base/status.test.c is test-base-status, built as tests/test-base-status.
 # To reach hidden symbols, name an object or static library in LIBRARIES. The label `threads` also runs the test
-# under ThreadSanitizer. Does nothing without cmocka.
+# under ThreadSanitizer. It runs with no launcher, and as a job of each size in RANKS. Does nothing without cmocka.
 function(farspan_add_unit_test source)
     if(NOT TARGET PkgConfig::CMOCKA)
         return()
     endif()
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS;RANKS")
     get_filename_component(path ${source} ABSOLUTE)
     file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${path})
     string(REGEX REPLACE "^(src|tests)/(.*)\\.test\\.c$" "test-\\2" name ${path})
@@ -77,6 +77,13 @@ function(farspan_add_unit_test source)
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "unit;${arg_LABELS}")
+    foreach(ranks IN LISTS arg_RANKS)
+        add_dependencies(${name} program-farspan)
+        add_test(NAME ${name}-n${ranks} COMMAND program-farspan run -n ${ranks} --tag-output $<TARGET_FILE:${name}>)
+        # A failed assertion must end the job: the rank would otherwise skip collectives that the others wait in.
+        set_tests_properties(${name}-n${ranks} PROPERTIES TIMEOUT 300 LABELS "job;${arg_LABELS}"
+                                                          ENVIRONMENT CMOCKA_TEST_ABORT=1)
+    endforeach()
     if("threads" IN_LIST arg_LABELS)
         add_dependencies(thread-tests ${name})
     endif()

@@ -1,0 +1,64 @@
+# A thin front for CMake. Plain `make` and `make install` install no dependency; the other targets set up what they need.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+VENV := $(BUILD)/venv
+comma := ,
+export FARSPAN_BUILD_DIR := $(abspath $(BUILD))
+
+.PHONY: all demo test test-release test-asan test-tsan bench lint format install clean
+.NOTPARALLEL:
+
+# $(call configure,DIR,FLAGS) and $(call compile,DIR,TARGET)
+configure = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS)
+compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) --target $(2)
+run_ctest = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
+sanitized = -DFARSPAN_SANITIZE=$(1) -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1
+
+all:
+	@$(call configure,$(BUILD))
+	@$(call compile,$(BUILD),all)
+	@cat $(BUILD)/left-out.txt
+
+set-up-%:
+	@scripts/set-up $* $(VENV)
+
+demo: set-up-demo all
+	$(VENV)/bin/python examples/match/demo.py
+
+bench: set-up-demo all
+	$(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/runtime
+	$(BUILD)/bench/executor
+	$(VENV)/bin/python bench/match/compare.py
+
+test: test-release test-asan test-tsan
+
+test-release: set-up-test all
+	$(call run_ctest,$(BUILD))
+	$(VENV)/bin/python -m pytest
+
+test-asan: set-up-test
+	@$(call configure,$(BUILD)/asan,$(call sanitized,address$(comma)undefined))
+	@$(call compile,$(BUILD)/asan,all)
+	$(call run_ctest,$(BUILD)/asan)
+	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/asan $(VENV)/bin/python -m pytest
+
+test-tsan: set-up-test
+	@$(call configure,$(BUILD)/tsan,$(call sanitized,thread))
+	@$(call compile,$(BUILD)/tsan,thread-tests)
+	$(call run_ctest,$(BUILD)/tsan) --label-regex threads
+
+lint: set-up-lint
+	@$(call configure,$(BUILD))
+	@scripts/lint check $(BUILD) $(JOBS)
+
+format: set-up-lint
+	@scripts/lint format $(BUILD) $(JOBS)
+
+install: all
+	cmake --install $(BUILD) --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+clean:
+	rm -rf $(BUILD)
