@@ -1,0 +1,45 @@
+#include "base/event.h"
+#include "base/testing.h"
+
+#include <pthread.h>
+
+enum { THREADS = 4, TURNS = 5000 };
+
+static struct fsp_event event;
+static atomic_int turn;
+static int plain_count;
+
+/* With no spinning and no naps, one lost wake-up hangs the test. */
+static void *take_turns(void *argument)
+{
+    static const struct fsp_wait_policy sleep_at_once = {0};
+    for (int mine = *(int *)argument; mine < THREADS * TURNS; mine += THREADS) {
+        struct fsp_waiter waiter = fsp_waiter_start(&event, &sleep_at_once);
+        while (atomic_load_explicit(&turn, memory_order_seq_cst) != mine)
+            fsp_waiter_pause(&waiter);
+        plain_count++;
+        atomic_store_explicit(&turn, mine + 1, memory_order_seq_cst);
+        fsp_event_notify(&event);
+    }
+    return NULL;
+}
+
+static void no_wake_up_is_lost_among_sleepers(void **state)
+{
+    (void)state;
+    pthread_t threads[THREADS];
+    int firsts[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        firsts[i] = i;
+        assert_int_equal(pthread_create(&threads[i], NULL, take_turns, &firsts[i]), 0);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(plain_count, THREADS * TURNS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(no_wake_up_is_lost_among_sleepers)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
