@@ -29,7 +29,9 @@ foreach(folder src/match src/tools/farspan src/tools/match examples/runtime exam
                tests/runtime tests/match)
     file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
     if(present)
-        add_subdirectory(${folder})
+        # Objects stay out of bench/, examples/ and tests/, where a folder could take a program's name.
+        string(REGEX REPLACE "^(bench|examples|tests)/" "objects/\\1/" objects ${folder})
+        add_subdirectory(${folder} ${objects})
     endif()
 endforeach()
 

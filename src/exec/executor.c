@@ -97,9 +97,11 @@ static farspan_status create(const char *call, int workers, farspan_executor **c
         free(executor);
         return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for %d workers", call, workers);
     }
-    *executor = (farspan_executor){.workers = 1, .policy = policy, .threads = threads};
-    pthread_mutex_init(&executor->caller_lock, NULL);
-    pthread_mutex_init(&executor->lock, NULL);
+    *executor = (farspan_executor){.workers = 1,
+                                   .policy = policy,
+                                   .threads = threads,
+                                   .caller_lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP}; /* Held briefly, so worth a spin. */
     TAILQ_INIT(&executor->ready_groups);
     status = start_threads(executor, workers);
     if (status != FARSPAN_OK) {

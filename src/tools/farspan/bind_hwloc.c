@@ -1,6 +1,7 @@
 #include "bind_hwloc.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *fsp_bind_method(void)
@@ -34,6 +35,17 @@ farspan_status fsp_bind_plan_on(hwloc_topology_t topology, int ranks, int cpus_p
     return FARSPAN_OK;
 }
 
+/* hwloc's plugins find I/O devices, and loading them takes longer than the rest of a launch. */
+static bool init_without_plugins(hwloc_topology_t *topology)
+{
+    static const char variable[] = "HWLOC_PLUGINS_PATH";
+    bool ours = !getenv(variable) && setenv(variable, "", 0) == 0;
+    bool started = hwloc_topology_init(topology) == 0;
+    if (ours)
+        unsetenv(variable);
+    return started;
+}
+
 static bool load_allowed_topology(hwloc_topology_t topology)
 {
     hwloc_cpuset_t allowed = hwloc_bitmap_alloc();
@@ -52,7 +64,7 @@ farspan_status fsp_bind_plan(int ranks, int cpus_per_rank, struct fsp_cpu_mask *
     if (cpus_per_rank == 0 && (ranks == 1 || ranks > fsp_allowed_cpus()))
         return FARSPAN_OK; /* No topology could change that, and reading one takes milliseconds. */
     hwloc_topology_t topology;
-    if (hwloc_topology_init(&topology) != 0)
+    if (!init_without_plugins(&topology))
         return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start hwloc: %s; try --bind none", strerror(errno));
     farspan_status status =
         load_allowed_topology(topology)
