@@ -1,0 +1,365 @@
+#include "match/blossom/tree.h"
+
+#include "match/blossom/kernels.h"
+
+static inline void set_slope(struct fsp_region *region, int slope, int64_t now)
+{
+    region->radius += (region->slope - slope) * now;
+    region->slope = (int8_t)slope;
+}
+
+/* For a top, or for one that has just gone into a blossom. */
+static inline void move_events(struct fsp_solver *solver, uint32_t region, int slope)
+{
+    FSP_EACH_EVENT (event, solver, region) {
+        set_slope(&solver->regions.at[event], slope, solver->now);
+        solver->regions.at[event].terminal = false;
+        solver->regions.at[event].touched = true;
+    }
+}
+
+/* Drops the cells that the events have lost or shrunk away from, and has the others scanned. */
+static inline void wake_cells(struct fsp_solver *solver, uint32_t region)
+{
+    FSP_EACH_EVENT (event, solver, region) {
+        struct fsp_cell *cells = solver->cells.at;
+        int64_t radius = solver->regions.at[event].radius + solver->now;
+        uint32_t kept = solver->regions.at[event].cell;
+        *FSP_PUSH(solver->unscanned) = kept;
+        for (uint32_t cell = cells[kept].next; cell; cell = cells[kept].next) {
+            bool stands = fsp_cell_stands(solver, cell);
+            if (stands && cells[cell].distance <= radius) {
+                *FSP_PUSH(solver->unscanned) = kept = cell;
+                continue;
+            }
+            if (stands) {
+                uint32_t offset = cells[cell].position - solver->ground.range.low;
+                solver->ground.taken[offset / 8] &= (uint8_t)~(1U << offset % 8);
+            }
+            cells[kept].next = cells[cell].next;
+            cells[cell].next = solver->spare_cell;
+            solver->spare_cell = cell;
+        }
+    }
+}
+
+static inline void move_top(struct fsp_solver *solver, uint32_t top, int slope)
+{
+    move_events(solver, top, slope);
+    set_slope(&solver->regions.at[top], slope, solver->now);
+}
+
+static inline void start_growing(struct fsp_solver *solver, uint32_t top)
+{
+    move_top(solver, top, 1);
+    wake_cells(solver, top);
+    *FSP_PUSH(solver->members) = top;
+}
+
+static inline void start_shrinking(struct fsp_solver *solver, uint32_t top, struct fsp_link up)
+{
+    move_top(solver, top, -1);
+    solver->regions.at[top].up = up;
+    fsp_tree_expect(solver, solver->regions.at[top].radius, FSP_VANISHING, top, 0);
+    *FSP_PUSH(solver->members) = top;
+}
+
+void fsp_tree_plant(struct fsp_solver *solver, uint32_t root)
+{
+    solver->finish = FSP_NEVER;
+    solver->queue.count = solver->members.count = solver->unscanned.count = 0;
+    start_growing(solver, root);
+}
+
+static void relabel(struct fsp_solver *solver, uint32_t region, uint32_t label)
+{
+    FSP_EACH_EVENT (event, solver, region)
+        solver->regions.at[event].label = label;
+}
+
+/* The blossom takes the label of its largest child, so that nesting does not relabel the same events many times. */
+uint32_t fsp_solver_add_blossom(struct fsp_solver *solver, uint32_t child, int64_t dual)
+{
+    uint32_t blossom = solver->spare_region;
+    if (blossom) {
+        solver->spare_region = solver->regions.at[blossom].next;
+    } else {
+        FSP_RESERVE(solver->regions, solver->regions.count + 1);
+        blossom = (uint32_t)solver->regions.count++;
+    }
+    struct fsp_region *regions = solver->regions.at;
+    uint32_t largest = child;
+    for (uint32_t other = regions[child].sibling; other != child; other = regions[other].sibling)
+        largest = regions[other].size > regions[largest].size ? other : largest;
+    struct fsp_region made = {.radius = dual, .label = regions[largest].label, .child = child};
+    made.first = regions[child].first;
+    uint32_t member = child;
+    do {
+        if (member != largest)
+            relabel(solver, member, made.label);
+        if (member != child)
+            regions[made.last].next = regions[member].first;
+        made.last = regions[member].last;
+        made.size += regions[member].size;
+        regions[member].parent = blossom;
+        member = regions[member].sibling;
+    } while (member != child);
+    regions[blossom] = made;
+    regions[made.label].top = blossom;
+    return blossom;
+}
+
+/* The growing top two levels above a growing top, or 0 above the root. */
+static uint32_t grandparent(const struct fsp_solver *solver, uint32_t top)
+{
+    const struct fsp_region *regions = solver->regions.at;
+    if (regions[top].match.to == FSP_UNMATCHED)
+        return 0;
+    return fsp_solver_top(solver, regions[fsp_solver_top(solver, regions[top].match.to)].up.to);
+}
+
+/* Climbs from both sides in turn, so that the cost follows the cycle and not the depth of the tree. */
+static uint32_t common_ancestor(struct fsp_solver *solver, uint32_t a, uint32_t b)
+{
+    struct fsp_region *regions = solver->regions.at;
+    solver->scratch.count = 0;
+    while (!a || !regions[a].marked) {
+        uint32_t next = 0;
+        if (a) {
+            regions[a].marked = true;
+            *FSP_PUSH(solver->scratch) = a;
+            next = grandparent(solver, a);
+        }
+        a = b;
+        b = next;
+    }
+    for (size_t k = 0; k < solver->scratch.count; k++)
+        regions[solver->scratch.at[k]].marked = false;
+    return a;
+}
+
+/* The cycle runs from the base down to link.from, over the link, and up again. */
+static void form_blossom(struct fsp_solver *solver, struct fsp_link link)
+{
+    struct fsp_region *regions = solver->regions.at;
+    uint32_t down = fsp_solver_top(solver, link.from), up = fsp_solver_top(solver, link.to);
+    uint32_t base = common_ancestor(solver, down, up), next = up;
+    struct fsp_link base_match = regions[base].match;
+    while (up != base) {
+        uint32_t parent = regions[up].sibling = fsp_solver_top(solver, regions[up].match.to);
+        regions[parent].match = regions[parent].up;
+        up = regions[parent].sibling = fsp_solver_top(solver, regions[parent].up.to);
+    }
+    for (;;) {
+        uint32_t mate = regions[down].match.to;
+        regions[down].sibling = next;
+        regions[down].match = link;
+        if (down == base)
+            break;
+        next = fsp_solver_top(solver, mate);
+        regions[next].sibling = down;
+        link = fsp_link_reverse(regions[next].up);
+        down = fsp_solver_top(solver, link.from);
+    }
+
+    uint32_t child = base;
+    do {
+        if (regions[child].slope < 0) {
+            move_events(solver, child, 1);
+            wake_cells(solver, child);
+        }
+        if (regions[child].child)
+            set_slope(&regions[child], 0, solver->now);
+        child = regions[child].sibling;
+    } while (child != base);
+    uint32_t blossom = fsp_solver_add_blossom(solver, base, 0);
+    solver->regions.at[blossom].match = base_match;
+    set_slope(&solver->regions.at[blossom], 1, solver->now);
+    *FSP_PUSH(solver->members) = blossom;
+}
+
+void fsp_tree_collide(struct fsp_solver *solver, struct fsp_link link)
+{
+    uint32_t other = fsp_solver_top(solver, link.to);
+    if (solver->regions.at[other].slope > 0) {
+        form_blossom(solver, link);
+        return;
+    }
+    start_shrinking(solver, other, fsp_link_reverse(link));
+    start_growing(solver, fsp_solver_top(solver, solver->regions.at[other].match.to));
+}
+
+/* Growing cells took a shrinking region's nodes for empty. Now that it has stopped, they will collide with it. */
+static void warn_neighbours(struct fsp_solver *solver, uint32_t cell)
+{
+    const struct fsp_terrain *terrain = &solver->terrain;
+    const struct fsp_cell *cells = solver->cells.at;
+    int64_t depth = fsp_cell_depth(solver, cell);
+    if (depth < 0 || !fsp_cell_stands(solver, cell))
+        return;
+    for (uint32_t lane = 0, row = cells[cell].row; lane < terrain->rows[row].degree; lane++) {
+        int32_t delta = fsp_terrain_delta(terrain, row, lane);
+        uint32_t far = cells[cell].position + (uint32_t)delta;
+        if (!fsp_range_holds(solver->known, far) || !fsp_ground_taken(&solver->ground, far))
+            continue;
+        uint32_t occupant = *fsp_ground_occupant(&solver->ground, far), other = occupant & ~FSP_CELL_FLAG;
+        if (occupant == other || solver->regions.at[cells[other].event].slope <= 0)
+            continue;
+        int64_t gap = fsp_terrain_weight(terrain, row, lane) - depth - fsp_cell_depth(solver, other);
+        fsp_tree_expect(solver, solver->now + gap, FSP_COLLISION, other,
+                        fsp_terrain_lane(terrain, cells[other].row, -delta));
+    }
+}
+
+static uint32_t child_around(const struct fsp_region *regions, uint32_t blossom, uint32_t event)
+{
+    while (regions[event].parent != blossom)
+        event = regions[event].parent;
+    return event;
+}
+
+/* Lists the cycle in `scratch` and `links`, from the child that the tree enters by, in the direction that reaches the
+ * child that it leaves by in an even number of steps. Returns that number. */
+static size_t unroll_cycle(struct fsp_solver *solver, uint32_t blossom)
+{
+    const struct fsp_region *regions = solver->regions.at;
+    uint32_t entry = child_around(regions, blossom, regions[blossom].up.from);
+    uint32_t leaving = child_around(regions, blossom, regions[blossom].match.from), child = entry;
+    size_t count = 0, steps = 0;
+    do {
+        steps = child == leaving ? count : steps;
+        count++;
+        child = regions[child].sibling;
+    } while (child != entry);
+    solver->scratch.count = solver->links.count = 0;
+    FSP_RESERVE(solver->scratch, count);
+    FSP_RESERVE(solver->links, count);
+    bool forward = steps % 2 == 0;
+    for (size_t k = 0; k < count; k++, child = regions[child].sibling) {
+        solver->scratch.at[forward ? k : (count - k) % count] = child;
+        solver->links.at[forward ? k : count - 1 - k] =
+            forward ? regions[child].match : fsp_link_reverse(regions[child].match);
+    }
+    solver->scratch.count = count;
+    return forward ? steps : count - steps;
+}
+
+static void dissolve_blossom(struct fsp_solver *solver, uint32_t blossom)
+{
+    size_t steps = unroll_cycle(solver, blossom), count = solver->scratch.count;
+    struct fsp_region *regions = solver->regions.at;
+    const uint32_t *children = solver->scratch.at;
+    const struct fsp_link *links = solver->links.at;
+    for (size_t k = 0; k < count; k++) {
+        struct fsp_region *child = &regions[children[k]];
+        child->parent = 0;
+        child->label = child->first;
+        relabel(solver, children[k], child->first);
+        regions[child->first].top = children[k];
+        bool leads = k < steps ? k % 2 == 0 : k % 2 == 1;
+        child->match = k == steps ? regions[blossom].match : leads ? links[k] : fsp_link_reverse(links[k - 1]);
+        if (k > steps)
+            move_top(solver, children[k], 0);
+        else if (k % 2 == 1)
+            start_growing(solver, children[k]);
+        else
+            start_shrinking(solver, children[k], k == 0 ? regions[blossom].up : fsp_link_reverse(links[k - 1]));
+    }
+    for (size_t k = steps + 1; k < count; k++)
+        FSP_EACH_EVENT (event, solver, children[k])
+            for (uint32_t cell = regions[event].cell; cell; cell = solver->cells.at[cell].next)
+                warn_neighbours(solver, cell);
+    regions[blossom] = (struct fsp_region){.next = solver->spare_region};
+    solver->spare_region = blossom;
+}
+
+void fsp_tree_vanish(struct fsp_solver *solver, uint32_t region)
+{
+    const struct fsp_region *top = &solver->regions.at[region];
+    if (top->parent || top->slope >= 0 || top->radius != solver->now)
+        return;
+    if (top->child)
+        dissolve_blossom(solver, region);
+    else /* Its parent and its child now touch, through it. */
+        form_blossom(solver, (struct fsp_link){top->match.to, top->up.to, top->match.mask ^ top->up.mask});
+}
+
+void fsp_tree_finish(struct fsp_solver *solver)
+{
+    struct fsp_region *regions = solver->regions.at;
+    solver->now = solver->finish;
+    solver->weight += solver->finish;
+    for (size_t k = 0; k < solver->members.count; k++) {
+        uint32_t member = solver->members.at[k];
+        if (!regions[member].parent && regions[member].slope)
+            move_top(solver, member, 0);
+    }
+    solver->now = 0;
+
+    struct fsp_link link = solver->last;
+    if (fsp_link_joins_events(link)) {
+        uint32_t other = fsp_solver_top(solver, link.to);
+        regions[other].match = fsp_link_reverse(link);
+        move_events(solver, other, 0);
+    } else {
+        uint32_t top = fsp_solver_top(solver, link.from);
+        FSP_EACH_EVENT (event, solver, top)
+            regions[event].terminal = true;
+    }
+    for (;;) {
+        struct fsp_region *grown = &regions[fsp_solver_top(solver, link.from)];
+        uint32_t mate = grown->match.to;
+        grown->match = link;
+        if (mate == FSP_UNMATCHED)
+            return;
+        struct fsp_region *parent = &regions[fsp_solver_top(solver, mate)];
+        parent->match = parent->up;
+        link = fsp_link_reverse(parent->up);
+    }
+}
+
+bool fsp_solver_run(struct fsp_solver *solver)
+{
+    for (size_t k = 0; k < solver->roots.count; k++) {
+        uint32_t top = fsp_solver_top(solver, solver->roots.at[k]);
+        if (solver->regions.at[top].match.to == FSP_UNMATCHED && !solver->kernels->grow(solver, top))
+            return false;
+    }
+    return true;
+}
+
+/* Inside a blossom that is entered at some event, each cycle around that event pairs off its other children. */
+uint64_t fsp_solver_pair_off(struct fsp_solver *solver, uint32_t top)
+{
+    struct fsp_region *regions = solver->regions.at;
+    struct fsp_link match = regions[top].match;
+    bool counts = match.to == FSP_TO_BOUNDARY || (fsp_link_joins_events(match) && fsp_solver_top(solver, match.to) > top);
+    uint64_t mask = counts ? match.mask : 0;
+    regions[match.from].mate = match.to;
+    if (!regions[top].child)
+        return mask;
+    solver->links.count = 0; /* Here `from` is an event, and `to` the region that is entered at it. */
+    *FSP_PUSH(solver->links) = (struct fsp_link){match.from, top, 0};
+    while (solver->links.count > 0) {
+        struct fsp_link entry = solver->links.at[--solver->links.count];
+        for (uint32_t entered = entry.from; entered != entry.to; entered = regions[entered].parent)
+            for (uint32_t a = regions[entered].sibling; a != entered; a = regions[regions[a].sibling].sibling) {
+                struct fsp_link link = regions[a].match;
+                mask ^= link.mask;
+                regions[link.from].mate = link.to;
+                regions[link.to].mate = link.from;
+                *FSP_PUSH(solver->links) = (struct fsp_link){link.from, a, 0};
+                *FSP_PUSH(solver->links) = (struct fsp_link){link.to, regions[a].sibling, 0};
+            }
+    }
+    return mask;
+}
+
+uint64_t fsp_solver_mask(struct fsp_solver *solver)
+{
+    uint64_t mask = solver->mask;
+    for (uint32_t region = 1; region < solver->regions.count; region++)
+        if (!solver->regions.at[region].parent && solver->regions.at[region].size)
+            mask ^= fsp_solver_pair_off(solver, region);
+    return mask;
+}

@@ -1,0 +1,227 @@
+/* A stream solves each part once it has arrived, and fuses it with the past, which is a chain of pieces. */
+#include "farspan/match/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "match/decode/worker.h"
+#include "match/support/bits.h"
+
+#define DEFAULT_ROUNDS 48 /* Bounds the work left at the end. Fewer would make fusions a large share of all work. */
+
+struct farspan_stream {
+    struct fsp_worker worker;
+    const farspan_graph *graph;
+    const struct fsp_stretch *stretch; /* NULL unless the graph is open-ended. */
+    const farspan_graph *longest;      /* What parts are solved on until the length is known. */
+    farspan_graph *view;               /* The graph at the last run's length. */
+    uint64_t rounds;                   /* Of a part. */
+    bool holds_shot;                   /* Nothing can be solved before the end: see farspan_stream_create(). */
+    bool broken;                       /* A failure lost the shot. */
+
+    uint64_t pushed;         /* Detectors of this shot. */
+    uint64_t solved_rounds;  /* Those before it are in `past`, */
+    uint32_t solved;         /* and so are the positions before this, */
+    uint32_t part_end;       /* and the next part ends here. */
+    fsp_ref past;
+    FSP_ARRAY(uint8_t) bits; /* From the byte that holds position `solved`. */
+    FSP_ARRAY(uint8_t) prediction;
+
+    /* The arguments of the call in progress. */
+    const uint8_t *arriving;
+    size_t arriving_count;
+    farspan_stream_result result;
+};
+
+static void find_part_end(farspan_stream *stream)
+{
+    const farspan_graph *graph = stream->longest;
+    bool last = stream->rounds >= graph->info.rounds - stream->solved_rounds;
+    stream->part_end = last ? graph->positions : fsp_graph_round_start(graph, stream->solved_rounds + stream->rounds);
+}
+
+static void start_shot(farspan_stream *stream)
+{
+    stream->pushed = stream->solved_rounds = stream->solved = 0;
+    stream->past = FSP_NO_PIECE;
+    stream->bits.count = 0;
+    stream->broken = false;
+    fsp_store_clear(&stream->worker.own_store);
+    find_part_end(stream);
+}
+
+static void use_graph(farspan_stream *stream, const farspan_graph *graph)
+{
+    if (stream->worker.graph != graph)
+        fsp_worker_reset(&stream->worker, graph, fsp_plan_make(graph, stream->rounds, 1), false);
+}
+
+static void set_up(void *context)
+{
+    farspan_stream *stream = context;
+    FSP_RESERVE(stream->prediction, fsp_prediction_bytes(stream->graph) + 1);
+    use_graph(stream, stream->longest);
+}
+
+farspan_status farspan_stream_create(const farspan_graph *graph, const farspan_stream_options *options,
+                                     farspan_stream **stream)
+{
+    if (!graph || !stream)
+        return farspan_fail(FARSPAN_ERR_ARG, "stream: %s is NULL", graph ? "the output" : "the graph");
+    farspan_stream *made = aligned_alloc(_Alignof(farspan_stream), sizeof *made);
+    if (!made)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "stream: out of memory");
+    memset(made, 0, sizeof *made);
+    made->graph = graph;
+    made->stretch = fsp_graph_stretch(graph);
+    made->longest = made->stretch ? made->stretch->longest : graph;
+    made->rounds = options && options->rounds_per_partition ? options->rounds_per_partition : DEFAULT_ROUNDS;
+    made->worker.weights = options && options->weight;
+    /* A second pass needs all the events again, and renumbered detectors do not arrive round by round. */
+    made->holds_shot = graph->correlated || made->longest->position_of;
+    farspan_status status = fsp_guard(set_up, made);
+    if (status != FARSPAN_OK) {
+        farspan_stream_destroy(made);
+        return status;
+    }
+    start_shot(made);
+    *stream = made;
+    return FARSPAN_OK;
+}
+
+void farspan_stream_destroy(farspan_stream *stream)
+{
+    if (!stream)
+        return;
+    fsp_worker_release(&stream->worker);
+    farspan_graph_destroy(stream->view);
+    free(stream->bits.at);
+    free(stream->prediction.at);
+    free(stream);
+}
+
+/* `bits` starts with the byte that holds position `solved`. */
+static void solve_up_to(farspan_stream *stream, const uint8_t *bits, uint32_t end)
+{
+    struct fsp_worker *worker = &stream->worker;
+    struct fsp_range range = {stream->solved, end};
+    fsp_ref part = fsp_solve_part(&worker->fuser, &worker->own_store, range, bits, worker->weights);
+    stream->past = fsp_fuse(&worker->fuser, &worker->own_store, stream->past, part);
+    stream->solved = end;
+}
+
+/* The last part waits for the end, and so does any whose rows the end may still change. */
+static bool part_is_ready(const farspan_stream *stream)
+{
+    const struct fsp_stretch *stretch = stream->stretch;
+    if (stream->holds_shot || stream->part_end == stream->longest->positions)
+        return false;
+    return stretch ? stream->pushed >= FSP_MAX(stretch->shortest_view, stream->part_end + stretch->margin + 1)
+                   : stream->pushed >= stream->part_end;
+}
+
+static void push(void *context)
+{
+    farspan_stream *stream = context;
+    size_t first_byte = stream->solved / 8, held = stream->pushed - 8 * first_byte;
+    size_t bytes = (held + stream->arriving_count + 7) / 8;
+    FSP_RESERVE(stream->bits, bytes + 8);
+    fsp_bits_append(stream->bits.at, held, stream->arriving, 0, stream->arriving_count);
+    memset(stream->bits.at + bytes, 0, 8);
+    stream->bits.count = bytes;
+    stream->pushed += stream->arriving_count;
+    if (!part_is_ready(stream))
+        return;
+
+    stream->broken = true;
+    use_graph(stream, stream->longest);
+    do {
+        solve_up_to(stream, stream->bits.at + (stream->solved / 8 - first_byte), stream->part_end);
+        stream->solved_rounds += stream->rounds;
+        find_part_end(stream);
+    } while (part_is_ready(stream));
+    size_t done = stream->solved / 8 - first_byte;
+    stream->bits.count -= done;
+    memmove(stream->bits.at, stream->bits.at + done, stream->bits.count + 8);
+    stream->broken = false;
+}
+
+/* After a failure while solving, the stream starts on a new shot. */
+static farspan_status call(farspan_stream *stream, void (*work)(void *))
+{
+    farspan_status status = fsp_guard(work, stream);
+    if (stream->broken) {
+        stream->worker.graph = NULL;
+        start_shot(stream);
+    }
+    return status;
+}
+
+farspan_status farspan_stream_push(farspan_stream *stream, const uint8_t *bits, size_t detectors)
+{
+    if (!stream || (!bits && detectors > 0))
+        return farspan_fail(FARSPAN_ERR_ARG, "stream: %s is NULL", stream ? "the bits" : "the stream");
+    if (detectors > stream->longest->positions - stream->pushed)
+        return farspan_fail(FARSPAN_ERR_ARG, "stream: %zu more detectors after %" PRIu64 " are past the graph's %u",
+                            detectors, stream->pushed, stream->longest->positions);
+    if (detectors == 0)
+        return FARSPAN_OK;
+    stream->arriving = bits;
+    stream->arriving_count = detectors;
+    return call(stream, push);
+}
+
+static const farspan_graph *graph_of_run(farspan_stream *stream)
+{
+    if (!stream->stretch) {
+        if (stream->pushed != stream->graph->positions)
+            fsp_raise(farspan_fail(FARSPAN_ERR_ARG, "stream: the shot ends after %" PRIu64 " of the graph's %u detectors",
+                                   stream->pushed, stream->graph->positions));
+        return stream->graph;
+    }
+    if (!stream->view || stream->view->positions != stream->pushed) {
+        farspan_graph *view = NULL;
+        fsp_check(fsp_graph_at_length(stream->graph, stream->pushed, &view));
+        if (stream->worker.graph == stream->view)
+            stream->worker.graph = NULL;
+        farspan_graph_destroy(stream->view);
+        stream->view = view;
+    }
+    return stream->view;
+}
+
+static void finish(void *context)
+{
+    farspan_stream *stream = context;
+    struct fsp_worker *worker = &stream->worker;
+    const farspan_graph *graph = graph_of_run(stream);
+    FSP_RESERVE(stream->bits, stream->bits.count + 8);
+    stream->broken = true;
+    use_graph(stream, graph);
+    struct fsp_result result = {.prediction = stream->prediction.at};
+    if (stream->past == FSP_NO_PIECE) {
+        fsp_worker_decode(worker, &(struct fsp_shot){stream->bits.at, .readable = stream->bits.count + 8}, &result);
+    } else {
+        solve_up_to(stream, stream->bits.at, graph->positions);
+        fsp_worker_conclude(worker, &worker->own_store, stream->past, NULL, &result);
+    }
+    stream->result = (farspan_stream_result){result.matched, worker->weights ? result.weight : 0, graph->info.scale,
+                                             result.prediction};
+    worker->fuser.stats.shots++;
+    start_shot(stream);
+}
+
+farspan_status farspan_stream_finish(farspan_stream *stream, farspan_stream_result *result)
+{
+    if (!stream || !result)
+        return farspan_fail(FARSPAN_ERR_ARG, "stream: %s is NULL", stream ? "the output" : "the stream");
+    farspan_status status = call(stream, finish);
+    if (status == FARSPAN_OK)
+        *result = stream->result;
+    return status;
+}
+
+const farspan_decoder_stats *farspan_stream_totals(const farspan_stream *stream)
+{
+    return stream ? &stream->worker.fuser.stats : NULL;
+}

@@ -1,0 +1,29 @@
+/* Solving a part into a piece, and fusing two pieces into one. */
+#ifndef FSP_MATCH_FUSE_H
+#define FSP_MATCH_FUSE_H
+
+#include "farspan/match/decoder.h"
+#include "match/fusion/walk.h"
+
+/* One thread's means to do both. All zero, and fsp_solver_reset(), make it ready. */
+struct fsp_fuser {
+    struct fsp_solver solver;
+    struct fsp_piece_writer writer;
+    struct fsp_walker walker;
+    farspan_decoder_stats stats;
+};
+
+/* Adds `from` to `to`, and clears it. */
+void fsp_stats_move(farspan_decoder_stats *to, farspan_decoder_stats *from);
+
+void fsp_fuser_release(struct fsp_fuser *fuser);
+
+/* The arguments are those of fsp_solver_start_part(). */
+fsp_ref fsp_solve_part(struct fsp_fuser *fuser, struct fsp_store *store, struct fsp_range range, const uint8_t *bits,
+                       bool all_events);
+
+/* `left` ends where `right` starts. If either is FSP_NO_PIECE, the result is the other. Otherwise the solver is left
+ * with the regions that were read, and those of the events that were reopened are `touched`. */
+fsp_ref fsp_fuse(struct fsp_fuser *fuser, struct fsp_store *store, fsp_ref left, fsp_ref right);
+
+#endif

@@ -1,0 +1,163 @@
+/* From the solver's regions to records, and back. */
+#include "match/fusion/piece.h"
+
+#include <string.h>
+
+#include "match/fusion/store.h"
+
+static uint32_t end_position(const struct fsp_solver *solver, uint32_t end)
+{
+    return end >= FSP_TO_WALL ? end : solver->cells.at[solver->regions.at[end].cell].position;
+}
+
+static struct fsp_range event_extent(const struct fsp_solver *solver, uint32_t event, struct fsp_range extent)
+{
+    const struct fsp_cell *cells = solver->cells.at;
+    const struct fsp_region *region = &solver->regions.at[event];
+    for (uint32_t cell = region->cell; cell; cell = cells[cell].next)
+        if (cell == region->cell || cells[cell].distance < region->radius)
+            extent = fsp_range_hull(extent, (struct fsp_range){cells[cell].position, cells[cell].position + 1});
+    return extent;
+}
+
+static const struct fsp_group *write_group(struct fsp_piece_writer *writer, struct fsp_solver *solver, uint32_t top)
+{
+    const struct fsp_region *regions = solver->regions.at;
+    struct fsp_link match = regions[top].match;
+    struct fsp_group group = {.mask = fsp_solver_pair_off(solver, top), .extent = {UINT32_MAX, 0}, .top_count = 1};
+    size_t events = regions[top].size;
+    solver->scratch.count = 0;
+    *FSP_PUSH(solver->scratch) = top;
+    if (fsp_link_joins_events(match)) {
+        uint32_t mate = *FSP_PUSH(solver->scratch) = fsp_solver_top(solver, match.to);
+        group.mask ^= fsp_solver_pair_off(solver, mate);
+        group.top_count++;
+        events += regions[mate].size;
+    } else if (match.to == FSP_TO_WALL) {
+        *FSP_PUSH(writer->loose) = (struct fsp_loose_end){end_position(solver, match.from), (uint32_t)match.mask};
+    }
+
+    FSP_RESERVE(writer->groups, writer->groups.count + (sizeof group + 2 * events * sizeof(struct fsp_saved_region)) / 8);
+    struct fsp_group *written = (void *)(writer->groups.at + writer->groups.count);
+    struct fsp_saved_region *saved = (void *)(written + 1);
+    for (size_t k = 0; k < solver->scratch.count; k++, saved++) {
+        const struct fsp_region *region = &regions[solver->scratch.at[k]];
+        struct fsp_link link = {end_position(solver, region->match.from), end_position(solver, region->match.to),
+                                region->match.mask};
+        *saved = (struct fsp_saved_region){region->radius, link, .first_child = (uint32_t)solver->scratch.count};
+        if (!region->child) {
+            saved->position = end_position(solver, solver->scratch.at[k]);
+            saved->mate = end_position(solver, region->mate);
+            group.extent = event_extent(solver, solver->scratch.at[k], group.extent);
+            continue;
+        }
+        for (uint32_t child = region->child; saved->child_count == 0 || child != region->child; saved->child_count++) {
+            *FSP_PUSH(solver->scratch) = child;
+            child = regions[child].sibling;
+        }
+    }
+    group.region_count = (uint32_t)solver->scratch.count;
+    *written = group;
+    writer->groups.count += (sizeof group + group.region_count * sizeof *saved) / 8;
+    return written;
+}
+
+static void write_pairs(struct fsp_piece_writer *writer, const struct fsp_seeds *seeds)
+{
+    FSP_RESERVE(writer->pairs, (size_t)seeds->count + 1);
+    struct fsp_edge *pair = writer->pairs.at;
+    const uint32_t *position = seeds->position, *partner = seeds->partner;
+    for (uint32_t seed = 1, count = seeds->count; seed <= count; seed++) {
+        uint32_t other = partner[seed];
+        *pair = (struct fsp_edge){position[seed], position[FSP_MAX(other, seed)]};
+        pair += other >= seed;
+    }
+    writer->pairs.count = (size_t)(pair - writer->pairs.at);
+}
+
+static uint8_t *append(uint8_t *out, const void *bytes, size_t len)
+{
+    if (len > 0)
+        memcpy(out, bytes, len);
+    return out + len;
+}
+
+fsp_ref fsp_piece_write(struct fsp_piece_writer *writer, struct fsp_solver *solver, struct fsp_piece head,
+                        struct fsp_store *store)
+{
+    writer->pairs.count = writer->groups.count = 0;
+    head.extent = (struct fsp_range){UINT32_MAX, 0};
+    if (head.matched) {
+        head.weight += solver->weight;
+        head.mask ^= solver->mask;
+        write_pairs(writer, &solver->seeds);
+        for (size_t k = 0; k < writer->pairs.count; k++) {
+            struct fsp_edge pair = writer->pairs.at[k];
+            head.extent = fsp_range_hull(head.extent, (struct fsp_range){pair.low, pair.high + 1});
+        }
+        for (uint32_t top = 1; top < solver->regions.count; top++) {
+            const struct fsp_region *region = &solver->regions.at[top];
+            if (region->parent || !region->size ||
+                (fsp_link_joins_events(region->match) && fsp_solver_top(solver, region->match.to) < top))
+                continue;
+            const struct fsp_group *group = write_group(writer, solver, top);
+            head.mask ^= group->mask;
+            head.extent = fsp_range_hull(head.extent, group->extent);
+        }
+    } else {
+        writer->loose.count = 0;
+    }
+    head.loose_count = (uint32_t)writer->loose.count;
+    head.pair_count = (uint32_t)writer->pairs.count;
+    head.bytes = sizeof head + 8 * (writer->loose.count + writer->pairs.count + writer->groups.count);
+
+    fsp_ref ref;
+    uint8_t *out = append(fsp_store_claim(store, head.bytes, &ref), &head, sizeof head);
+    out = append(out, writer->loose.at, 8 * writer->loose.count);
+    out = append(out, writer->pairs.at, 8 * writer->pairs.count);
+    append(out, writer->groups.at, 8 * writer->groups.count);
+    writer->loose.count = 0;
+    return ref;
+}
+
+static uint32_t end_event(const struct fsp_solver *solver, uint32_t end)
+{
+    if (end >= FSP_TO_WALL)
+        return end;
+    return solver->cells.at[*fsp_ground_occupant(&solver->ground, end) & ~FSP_CELL_FLAG].event;
+}
+
+void fsp_group_reopen(const struct fsp_group *group, struct fsp_solver *solver)
+{
+    const struct fsp_saved_region *saved = fsp_group_regions(group);
+    fsp_solver_cover(solver, group->extent);
+    solver->scratch.count = 0;
+    FSP_RESERVE(solver->scratch, group->region_count);
+    uint32_t *made = solver->scratch.at;
+    for (uint32_t k = group->region_count; k-- > 0;) {
+        if (saved[k].child_count == 0) {
+            uint32_t row = fsp_terrain_row(&solver->terrain, saved[k].position);
+            fsp_ground_take(&solver->ground, saved[k].position, 0);
+            made[k] = fsp_solver_add_event(solver, saved[k].position, row, saved[k].radius);
+            solver->regions.at[made[k]].terminal = group->top_count == 1;
+            continue;
+        }
+        const uint32_t *children = made + saved[k].first_child;
+        for (uint32_t c = 0; c < saved[k].child_count; c++)
+            solver->regions.at[children[c]].sibling = children[c + 1 < saved[k].child_count ? c + 1 : 0];
+        made[k] = fsp_solver_add_blossom(solver, children[0], saved[k].radius);
+    }
+    for (uint32_t k = 0; k < group->region_count; k++)
+        solver->regions.at[made[k]].match = (struct fsp_link){end_event(solver, saved[k].link.from),
+                                                              end_event(solver, saved[k].link.to), saved[k].link.mask};
+
+    uint32_t tops[2] = {made[0], made[group->top_count - 1]};
+    struct fsp_link *match = &solver->regions.at[tops[0]].match;
+    if (match->to == FSP_TO_WALL && fsp_range_holds(solver->walls, (uint32_t)match->mask)) {
+        match->to = FSP_UNMATCHED;
+        *FSP_PUSH(solver->roots) = match->from;
+    }
+    fsp_solver_refill(solver, tops[0]);
+    if (tops[1] != tops[0])
+        fsp_solver_refill(solver, tops[1]);
+}

@@ -1,0 +1,45 @@
+/* Where pieces are kept while a shot is decoded. A reference is a rank and an offset in that rank's store. */
+#ifndef FSP_MATCH_STORE_H
+#define FSP_MATCH_STORE_H
+
+#include <stdatomic.h>
+
+#include "match/fusion/piece.h"
+
+/* All zero is an empty store for one thread, which grows as needed; release `bytes` with free(). */
+struct fsp_store {
+    uint8_t *bytes;
+    size_t capacity;
+    atomic_size_t used; /* Past `capacity` once a claim has been refused. */
+    bool fixed;         /* Several threads write to it, so it cannot move. */
+    int rank;           /* Pieces of other ranks are in their own `bytes`, which is then symmetric. */
+};
+
+static inline void fsp_store_clear(struct fsp_store *store)
+{
+    atomic_store_explicit(&store->used, 0, memory_order_relaxed); /* No other thread is using the store. */
+}
+
+static inline bool fsp_store_overflowed(struct fsp_store *store)
+{
+    return atomic_load_explicit(&store->used, memory_order_relaxed) > store->capacity; /* As above. */
+}
+
+/* Room for a piece. A store that grows may move. Raises FARSPAN_ERR_NOMEM if a fixed one is full. */
+uint8_t *fsp_store_claim(struct fsp_store *store, size_t bytes, fsp_ref *ref);
+
+struct fsp_fetched {
+    fsp_ref ref;
+    struct fsp_piece *piece;
+};
+
+/* One thread's access to the stores of all ranks. It copies those pieces that loads cannot reach. */
+struct fsp_store_reader {
+    FSP_ARRAY(struct fsp_fetched) fetched;
+};
+
+/* The piece is valid until the next claim, or until the reader forgets. */
+const struct fsp_piece *fsp_store_read(struct fsp_store_reader *reader, const struct fsp_store *store, fsp_ref ref);
+void fsp_store_forget(struct fsp_store_reader *reader);
+
+#endif

@@ -1,0 +1,1 @@
+target_sources(farspan_match_objects PRIVATE bits.c guard.c)
