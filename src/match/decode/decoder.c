@@ -64,20 +64,20 @@ static void make_workers(void *context)
         fsp_raise(farspan_fail(FARSPAN_ERR_NOMEM, "decoder: no memory for %zu workers", threads));
     memset(decoder->workers, 0, bytes);
     decoder->threads = threads;
-    decoder->plan =
-        fsp_plan_make(decoder->graph, creation->options.rounds_per_partition, threads * (size_t)decoder->family.ranks);
+    decoder->partition =
+        fsp_partition_choose(decoder->graph, creation->options.rounds_per_partition, threads * (size_t)decoder->family.ranks);
     for (size_t k = 0; k < threads; k++)
-        fsp_worker_reset(&decoder->workers[k], decoder->graph, decoder->plan, creation->options.verify);
+        fsp_worker_reset(&decoder->workers[k], decoder->graph, decoder->partition, creation->options.verify);
 }
 
-/* Collective. Rank 0's plan holds for all, since ranks may differ in their threads. */
+/* Collective. Rank 0's partition holds for all, since ranks may differ in their threads. */
 static farspan_status join_ranks(farspan_decoder *decoder, int inboxes)
 {
-    farspan_status status = farspan_broadcast(farspan_team_world(), &decoder->plan, sizeof decoder->plan, 0);
+    farspan_status status = farspan_broadcast(farspan_team_world(), &decoder->partition, sizeof decoder->partition, 0);
     if (status != FARSPAN_OK)
         return status;
     for (size_t k = 0; k < decoder->threads; k++)
-        decoder->workers[k].plan = decoder->plan;
+        decoder->workers[k].partition = decoder->partition;
     decoder->store.rank = farspan_rank();
     void *block = NULL;
     status = farspan_heap_alloc_zeroed(1, sizeof *decoder->mailbox + (size_t)inboxes * sizeof(struct fsp_inbox), &block);
@@ -216,7 +216,7 @@ farspan_status farspan_decoder_decode(farspan_decoder *decoder, const farspan_ba
     status = start_batch(decoder, &decoding.batch, status);
     if (status != FARSPAN_OK || !batch || batch->shots == 0)
         return status;
-    status = (decoder->plan.parts > 1 ? fsp_spread_shots : fsp_deal_shots)(decoder, &decoding.batch);
+    status = (decoder->partition.parts > 1 ? fsp_spread_shots : fsp_deal_shots)(decoder, &decoding.batch);
     if (status != FARSPAN_OK)
         return status;
 

@@ -29,7 +29,7 @@ struct fsp_family {
 
 struct farspan_decoder {
     const farspan_graph *graph;
-    struct fsp_plan plan;
+    struct fsp_partition partition;
     farspan_executor *executor, *own_executor;
     size_t threads;
     struct fsp_worker *workers;

@@ -59,15 +59,15 @@ static struct fsp_single *ready_single(farspan_decoder *decoder)
     if (single->part_rounds.count > 0)
         return single;
     size_t bytes = fsp_shot_bytes(decoder->graph) + 8;
-    fsp_worker_reset(&single->worker, decoder->graph, decoder->plan, decoder->workers[0].verify);
+    fsp_worker_reset(&single->worker, decoder->graph, decoder->partition, decoder->workers[0].verify);
     single->worker.weights = true;
     single->worker.observer = note_fusion;
     single->worker.observer_context = single;
     FSP_RESERVE(single->bits, bytes);
     memset(single->bits.at, 0, bytes);
-    FSP_RESERVE(single->part_rounds, decoder->plan.parts + 1);
-    for (uint64_t part = 0; part <= decoder->plan.parts; part++)
-        *FSP_PUSH(single->part_rounds) = FSP_MIN(part * decoder->plan.rounds, decoder->graph->info.rounds);
+    FSP_RESERVE(single->part_rounds, decoder->partition.parts + 1);
+    for (uint64_t part = 0; part <= decoder->partition.parts; part++)
+        *FSP_PUSH(single->part_rounds) = FSP_MIN(part * decoder->partition.rounds, decoder->graph->info.rounds);
     return single;
 }
 
@@ -132,7 +132,7 @@ static void solve(void *context)
             fsp_worker_correlate(worker, &worker->own_store, root);
         fsp_store_clear(&worker->own_store);
         single->fusions.count = single->reopened.count = 0;
-        root = fsp_worker_solve(worker, &worker->own_store, &shot, 0, worker->plan.parts, true);
+        root = fsp_worker_solve(worker, &worker->own_store, &shot, 0, worker->partition.parts, true);
     }
     fsp_answer_gather(&worker->answer, &worker->fuser, &worker->own_store, root, FSP_PROOF);
 
@@ -142,7 +142,7 @@ static void solve(void *context)
     solution->fusions = single->fusions.at;
     solution->fusion_count = single->fusions.count;
     solution->part_rounds = single->part_rounds.at;
-    solution->part_count = worker->plan.parts;
+    solution->part_count = worker->partition.parts;
     worker->fuser.stats.shots++;
     fsp_stats_move(&request->decoder->totals, &worker->fuser.stats);
     if (worker->verify)

@@ -227,7 +227,7 @@ static farspan_status decode_set_with_room(struct spread *spread, size_t bytes)
 
 farspan_status fsp_spread_shots(farspan_decoder *decoder, const farspan_batch *batch)
 {
-    uint64_t parts = decoder->plan.parts, ranks = (uint64_t)decoder->family.ranks;
+    uint64_t parts = decoder->partition.parts, ranks = (uint64_t)decoder->family.ranks;
     uint64_t place = (uint64_t)decoder->family.place, first_part = first_part_of(place, parts, ranks);
     struct spread spread = {decoder, batch, .first_part = first_part,
                             .parts = first_part_of(place + 1, parts, ranks) - first_part};

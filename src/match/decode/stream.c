@@ -53,7 +53,7 @@ static void start_shot(farspan_stream *stream)
 static void use_graph(farspan_stream *stream, const farspan_graph *graph)
 {
     if (stream->worker.graph != graph)
-        fsp_worker_reset(&stream->worker, graph, fsp_plan_make(graph, stream->rounds, 1), false);
+        fsp_worker_reset(&stream->worker, graph, fsp_partition_choose(graph, stream->rounds, 1), false);
 }
 
 static void set_up(void *context)

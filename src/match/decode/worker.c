@@ -7,7 +7,7 @@
 #define PART_POSITIONS 65536 /* The search state of a part this large stays in cache. */
 #define MIN_PART_ROUNDS 32   /* With fewer, fusions are a large share of the work. */
 
-struct fsp_plan fsp_plan_make(const farspan_graph *graph, uint64_t rounds, size_t workers)
+struct fsp_partition fsp_partition_choose(const farspan_graph *graph, uint64_t rounds, size_t workers)
 {
     uint64_t total = FSP_MAX(graph->info.rounds, 1);
     if (rounds == 0 && graph->positions <= 2 * PART_POSITIONS)
@@ -17,13 +17,13 @@ struct fsp_plan fsp_plan_make(const farspan_graph *graph, uint64_t rounds, size_
         rounds = FSP_MAX((total + parts - 1) / parts, MIN_PART_ROUNDS);
     }
     rounds = FSP_MIN(rounds, total);
-    return (struct fsp_plan){rounds, (total + rounds - 1) / rounds};
+    return (struct fsp_partition){rounds, (total + rounds - 1) / rounds};
 }
 
-void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_plan plan, bool verify)
+void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_partition partition, bool verify)
 {
     worker->graph = graph;
-    worker->plan = plan;
+    worker->partition = partition;
     worker->verify = verify;
     fsp_solver_reset(&worker->fuser.solver, graph);
     fsp_patch_reset(&worker->patch, graph);
@@ -82,9 +82,9 @@ static struct fsp_shot in_position_order(struct fsp_worker *worker, const struct
 
 static uint32_t part_start(const struct fsp_worker *worker, uint64_t part)
 {
-    if (part == 0 || part == worker->plan.parts)
+    if (part == 0 || part == worker->partition.parts)
         return part == 0 ? 0 : worker->graph->positions;
-    return fsp_graph_round_start(worker->graph, part * worker->plan.rounds);
+    return fsp_graph_round_start(worker->graph, part * worker->partition.rounds);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): it halves the range, so it is at most 32 deep. */
@@ -183,11 +183,11 @@ void fsp_worker_decode(struct fsp_worker *worker, const struct fsp_shot *shot, s
     bool correlated = worker->graph->correlated;
     fsp_worker_uncorrelate(worker);
     fsp_store_clear(store);
-    fsp_ref root = fsp_worker_solve(worker, store, shot, 0, worker->plan.parts, !correlated);
+    fsp_ref root = fsp_worker_solve(worker, store, shot, 0, worker->partition.parts, !correlated);
     if (correlated) {
         fsp_worker_correlate(worker, store, root);
         fsp_store_clear(store);
-        root = fsp_worker_solve(worker, store, shot, 0, worker->plan.parts, true);
+        root = fsp_worker_solve(worker, store, shot, 0, worker->partition.parts, true);
     }
     fsp_worker_conclude(worker, store, root, shot, result);
 }

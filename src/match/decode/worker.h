@@ -7,7 +7,7 @@
 #include "match/fusion/fuse.h"
 
 /* How every shot is cut. Part k starts with round k * rounds. */
-struct fsp_plan {
+struct fsp_partition {
     uint64_t rounds, parts;
 };
 
@@ -34,7 +34,7 @@ typedef void (*fsp_fusion_observer)(void *context, const struct fsp_solver *solv
 struct fsp_worker {
     _Alignas(64) struct fsp_fuser fuser;
     const farspan_graph *graph;
-    struct fsp_plan plan;
+    struct fsp_partition partition;
     bool verify;
     bool weights; /* Whether the caller wants them. */
     fsp_fusion_observer observer;
@@ -53,11 +53,11 @@ struct fsp_worker {
     uint64_t correlated_for;
 };
 
-/* The plan for `workers` workers, with parts of `rounds` rounds, or of the decoder's choice for 0. */
-struct fsp_plan fsp_plan_make(const farspan_graph *graph, uint64_t rounds, size_t workers);
+/* The partition for `workers` workers, with parts of `rounds` rounds, or of the decoder's choice for 0. */
+struct fsp_partition fsp_partition_choose(const farspan_graph *graph, uint64_t rounds, size_t workers);
 
 /* `worker` is zeroed or was used before. */
-void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_plan plan, bool verify);
+void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_partition partition, bool verify);
 void fsp_worker_release(struct fsp_worker *worker);
 
 static inline size_t fsp_shot_bytes(const farspan_graph *graph)
@@ -74,7 +74,7 @@ static inline size_t fsp_prediction_bytes(const farspan_graph *graph)
 static inline bool fsp_worker_is_plain(const struct fsp_worker *worker)
 {
     const farspan_graph *graph = worker->graph;
-    return worker->plan.parts == 1 && !worker->verify && !graph->correlated && !graph->position_of &&
+    return worker->partition.parts == 1 && !worker->verify && !graph->correlated && !graph->position_of &&
            graph->info.observables <= 64;
 }
 
