@@ -1,0 +1,232 @@
+#include "answers.h"
+
+#include "weights.h"
+
+#include <farspan/env.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CHUNK_BYTES ((size_t)1 << 16)
+#define PTB64_SHOTS 64
+
+bool answers_need_weights(const struct options *options)
+{
+    return options->weights_out || options->stats_out;
+}
+
+bool answers_need_appended(const struct options *options)
+{
+    return options->command == COMMAND_COUNT_MISTAKES && !options->obs_in;
+}
+
+static farspan_status open_truth(struct answers *answers, uint64_t shots)
+{
+    const struct file *file = &answers->files->of[FILE_OBS_IN];
+    farspan_shot_layout layout = {.format = answers->options->obs_in_format, .observables = answers->observables};
+    farspan_status status = farspan_shot_reader_attach(fileno(file->stream), file->name, &layout, &answers->truth);
+    if (status)
+        return status;
+    uint64_t known = farspan_shot_reader_describe(answers->truth)->shots;
+    if (known != FARSPAN_UNKNOWN && shots != FARSPAN_UNKNOWN && known != shots && answers->observables > 0)
+        return farspan_fail(FARSPAN_ERR_FORMAT, "%s has %" PRIu64 " shots, but %s has %" PRIu64, file->name, known,
+                            answers->files->of[FILE_IN].name, shots);
+    answers->truth_capacity = CHUNK_BYTES / (answers->prediction_bytes + 1) + 1;
+    if (!(answers->truths = calloc(answers->truth_capacity, answers->prediction_bytes + 1)))
+        return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for the observables", file->name);
+    return FARSPAN_OK;
+}
+
+farspan_status answers_open(const struct options *options, struct problem *problem, const farspan_graph *graph,
+                            struct answers *answers)
+{
+    uint64_t observables = farspan_graph_describe(graph)->observables;
+    uint64_t shots = farspan_shot_reader_describe(problem->events)->shots;
+    *answers = (struct answers){.options = options,
+                                .files = &problem->files,
+                                .observables = observables,
+                                .prediction_bytes = (observables + 7) / 8};
+    if (options->command == COMMAND_COUNT_MISTAKES)
+        return options->obs_in ? open_truth(answers, shots) : FARSPAN_OK;
+    if (options->out_format == FARSPAN_SHOTS_PTB64 && shots != FARSPAN_UNKNOWN && shots % PTB64_SHOTS != 0)
+        return farspan_fail(FARSPAN_ERR_ARG, "--out_format ptb64 needs a multiple of %d shots, but %s has %" PRIu64,
+                            PTB64_SHOTS, problem->files.of[FILE_IN].name, shots);
+    const struct file *out = &problem->files.of[FILE_OUT];
+    farspan_shot_layout layout = {.format = options->out_format, .observables = observables};
+    return farspan_shot_writer_attach(fileno(out->stream), out->name, &layout, &answers->writer);
+}
+
+void answers_start(struct answers *answers, const farspan_shot_reader *events)
+{
+    bool scrolls = answers->writer && isatty(fileno(answers->files->of[FILE_OUT].stream));
+    progress_start(&answers->progress, farspan_shot_reader_describe(events), !scrolls);
+}
+
+static void name_unmatched(struct answers *answers, const struct answer_batch *batch)
+{
+    const bool *end = batch->unmatched + batch->count;
+    for (const bool *at = batch->unmatched; (at = memchr(at, true, (size_t)(end - at))); at++) {
+        progress_hide(&answers->progress);
+        report_unmatched(answers->files, answers->shots + (uint64_t)(at - batch->unmatched) + 1);
+        answers->unmatched++;
+    }
+}
+
+static farspan_status write_weights(const struct file *file, const struct answer_batch *batch)
+{
+    static const char no_match[] = "nomatch\n";
+    char text[CHUNK_BYTES + WEIGHT_LINE_BYTES];
+    size_t len = 0;
+    for (size_t shot = 0; shot < batch->count; shot++) {
+        if (batch->unmatched[shot])
+            len = (size_t)(stpcpy(text + len, no_match) - text);
+        else
+            len += spell_weight(batch->weights[shot], batch->scale, text + len);
+        if (len >= CHUNK_BYTES || shot + 1 == batch->count) {
+            if (fwrite(text, 1, len, file->stream) != len)
+                break;
+            len = 0;
+        }
+    }
+    return file_flush(file);
+}
+
+/* Whether a prediction differs from the true observables, which start at bit `first` of `truth`. */
+static bool is_mistake(uint64_t observables, const uint8_t *prediction, const uint8_t *truth, uint64_t first)
+{
+    unsigned difference = 0, shift = first % 8;
+    truth += first / 8;
+    for (uint64_t left = observables; left > 0; prediction++, truth++) {
+        unsigned count = left < 8 ? (unsigned)left : 8, bits = truth[0] >> shift;
+        if (shift + count > 8)
+            bits |= (unsigned)truth[1] << (8 - shift);
+        difference |= (bits ^ *prediction) & ((1U << count) - 1);
+        left -= count;
+    }
+    return difference != 0;
+}
+
+static uint64_t count_mistakes(const struct answers *answers, size_t count, const uint8_t *predictions,
+                               const uint8_t *truths, size_t stride, uint64_t first_bit)
+{
+    uint64_t mistakes = 0;
+    for (size_t shot = 0; shot < count; shot++)
+        mistakes += is_mistake(answers->observables, predictions + shot * answers->prediction_bytes,
+                               truths + shot * stride, first_bit);
+    return mistakes;
+}
+
+static farspan_status compare_with_truth(struct answers *answers, const struct answer_batch *batch)
+{
+    size_t bytes = answers->prediction_bytes;
+    for (size_t done = 0, count; done < batch->count && bytes > 0; done += count) {
+        size_t wanted = batch->count - done < answers->truth_capacity ? batch->count - done : answers->truth_capacity;
+        farspan_status status = farspan_shot_reader_read(answers->truth, wanted, answers->truths, &count);
+        if (status)
+            return status;
+        if (count == 0)
+            return farspan_fail(FARSPAN_ERR_FORMAT, "%s ends after %" PRIu64 " shots, but %s has more",
+                                answers->files->of[FILE_OBS_IN].name, answers->shots + done,
+                                answers->files->of[FILE_IN].name);
+        answers->mistakes +=
+            count_mistakes(answers, count, batch->predictions + done * bytes, answers->truths, bytes, 0);
+    }
+    return FARSPAN_OK;
+}
+
+farspan_status answers_add(struct answers *answers, const struct answer_batch *batch)
+{
+    farspan_status status = FARSPAN_OK;
+    if (answers->truth)
+        status = compare_with_truth(answers, batch);
+    else if (!answers->writer)
+        answers->mistakes += count_mistakes(answers, batch->count, batch->predictions, batch->appended, batch->stride,
+                                            batch->appended_bit);
+    if (status || (status = files_begin_output(answers->files)))
+        return status;
+    name_unmatched(answers, batch);
+    if (answers->writer && !(status = farspan_shot_writer_write(answers->writer, batch->predictions, batch->count)))
+        status = farspan_shot_writer_flush(answers->writer);
+    if (!status && answers->options->weights_out)
+        status = write_weights(&answers->files->of[FILE_WEIGHTS_OUT], batch);
+    answers->shots += batch->count;
+    progress_update(&answers->progress, answers->shots);
+    return status;
+}
+
+static farspan_status finish_counting(struct answers *answers)
+{
+    size_t surplus = 0;
+    farspan_status status = FARSPAN_OK;
+    if (answers->truth && answers->observables > 0)
+        status = farspan_shot_reader_read(answers->truth, 1, answers->truths, &surplus);
+    if (surplus > 0)
+        return farspan_fail(FARSPAN_ERR_FORMAT, "%s ends after %" PRIu64 " shots, but %s has more",
+                            answers->files->of[FILE_IN].name, answers->shots, answers->files->of[FILE_OBS_IN].name);
+    if (status || (status = files_begin_output(answers->files)))
+        return status;
+    fprintf(answers->files->of[FILE_OUT].stream, "%" PRIu64 " / %" PRIu64 "\n", answers->mistakes, answers->shots);
+    return file_flush(&answers->files->of[FILE_OUT]);
+}
+
+static farspan_status finish_predicting(struct answers *answers)
+{
+    farspan_status status = files_begin_output(answers->files);
+    if (status)
+        return status;
+    farspan_shot_writer *writer = answers->writer;
+    answers->writer = NULL;
+    return farspan_shot_writer_close(writer);
+}
+
+static farspan_status write_stats(const struct answers *answers, const farspan_decoder_stats *totals, int threads)
+{
+    const struct file *file = &answers->files->of[FILE_STATS_OUT];
+    const struct {
+        const char *name;
+        uint64_t value;
+    } stats[] = {
+        {"ranks", (uint64_t)farspan_size()},
+        {"nodes", (uint64_t)farspan_node_count()},
+        {"threads", (uint64_t)threads},
+        {"shots", answers->shots},
+        {"unmatched_shots", answers->unmatched},
+        {"parts", totals->parts},
+        {"fusions", totals->fusions},
+        {"cross_node_fusions", totals->cross_node_fusions},
+        {"events", totals->events},
+        {"reopened_events", totals->reopened_events},
+    };
+    for (size_t i = 0; i < sizeof stats / sizeof *stats; i++)
+        fprintf(file->stream, "%c\n  \"%s\": %" PRIu64, i == 0 ? '{' : ',', stats[i].name, stats[i].value);
+    fputs("\n}\n", file->stream);
+    return file_flush(file);
+}
+
+farspan_status answers_finish(struct answers *answers, const farspan_decoder_stats *totals, int threads)
+{
+    progress_hide(&answers->progress);
+    farspan_status status = answers->writer ? finish_predicting(answers) : finish_counting(answers);
+    double microseconds = 1e6 * progress_elapsed(&answers->progress);
+    if (!status && answers->options->stats_out)
+        status = write_stats(answers, totals, threads);
+    if (!status && answers->options->time)
+        fprintf(stderr, "Total decoding time: %.0fus\nDecoding time per shot: %gus\n", microseconds,
+                answers->shots > 0 ? microseconds / (double)answers->shots : 0);
+    return status;
+}
+
+void answers_close(struct answers *answers)
+{
+    progress_hide(&answers->progress);
+    if (answers->writer) { /* The run has failed, and that first failure is the one to report. */
+        char message[1024];
+        snprintf(message, sizeof message, "%s", farspan_last_error());
+        if (farspan_shot_writer_close(answers->writer))
+            farspan_fail(FARSPAN_ERR_IO, "%s", message);
+    }
+    farspan_shot_reader_close(answers->truth);
+    free(answers->truths);
+}

@@ -1,0 +1,222 @@
+/* The loop for whole shots. Rank 0 announces each batch, all ranks decode it, and rank 0 takes the answers.
+ *
+ * Every worker reads its own share of a regular b8 file, so reading scales with decoding. Any other input is parsed by
+ * rank 0 into symmetric memory, from where the workers get their shares. */
+#include "run.h"
+
+#include <farspan.h>
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* A batch is long enough to hide the cost of starting it, and short enough to keep the progress bar moving. */
+#define WORKER_BYTES ((size_t)4 << 20)
+#define WORKER_SHOTS ((size_t)1 << 16)
+#define MAX_BATCH_BYTES ((size_t)128 << 20)
+
+/* Rank 0's choices. */
+struct plan {
+    size_t capacity; /* The most shots in a batch. */
+    bool read_in_place;
+    uint64_t file_bytes;
+    struct timespec modified;
+};
+
+struct batches {
+    const struct run *run;
+    struct plan plan;
+    farspan_executor *executor;
+    farspan_decoder *decoder;
+    farspan_batch batch;
+    uint64_t first_shot;
+
+    farspan_shot_reader *own_reader; /* Reading in place, on ranks other than 0. */
+    uint8_t *parsed;                 /* Otherwise. Symmetric; only rank 0's is used. */
+};
+
+static farspan_status read_in_place(void *context, uint64_t offset, size_t len, uint8_t *bytes)
+{
+    const struct batches *batches = context;
+    const farspan_shot_reader *reader = batches->own_reader ? batches->own_reader : batches->run->events;
+    uint64_t start = batches->first_shot * batches->batch.stride;
+    return explain_events(batches->run->options, farspan_shot_reader_read_at(reader, start + offset, len, bytes));
+}
+
+static farspan_status read_from_rank_0(void *context, uint64_t offset, size_t len, uint8_t *bytes)
+{
+    const struct batches *batches = context;
+    return farspan_get(0, bytes, batches->parsed + offset, len);
+}
+
+static size_t choose_capacity(const struct batches *batches, size_t prediction_bytes)
+{
+    const farspan_shot_source *source = farspan_shot_reader_describe(batches->run->events);
+    size_t workers = (size_t)farspan_size() * (size_t)farspan_executor_workers(batches->executor);
+    size_t shot_bytes = batches->batch.stride + prediction_bytes + 1;
+    size_t each = WORKER_BYTES / shot_bytes < WORKER_SHOTS ? WORKER_BYTES / shot_bytes : WORKER_SHOTS;
+    size_t capacity = workers * each * shot_bytes < MAX_BATCH_BYTES ? workers * each : MAX_BATCH_BYTES / shot_bytes;
+    if (source->shots < capacity)
+        capacity = source->shots;
+    return capacity > 0 ? capacity : 1;
+}
+
+static void make_plan(struct batches *batches)
+{
+    const struct run *run = batches->run;
+    const farspan_shot_source *source = farspan_shot_reader_describe(run->events);
+    struct plan *plan = &batches->plan;
+    plan->capacity = choose_capacity(batches, run->answers->prediction_bytes);
+    plan->file_bytes = source->bytes;
+    plan->read_in_place = source->random_access && !answers_need_appended(run->options);
+    if (plan->read_in_place && farspan_size() > 1) {
+        struct stat file;
+        plan->read_in_place = !run->answers->files->of[FILE_IN].standard && stat(run->options->in, &file) == 0;
+        if (plan->read_in_place)
+            plan->modified = file.st_mtim;
+    }
+}
+
+/* Opens --in if this rank sees there the file that rank 0 does. On another node it may not. */
+static farspan_status open_own_reader(struct batches *batches, const farspan_shot_layout *layout)
+{
+    const char *path = batches->run->options->in;
+    const struct plan *plan = &batches->plan;
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || (uint64_t)file.st_size != plan->file_bytes ||
+        file.st_mtim.tv_sec != plan->modified.tv_sec || file.st_mtim.tv_nsec != plan->modified.tv_nsec)
+        return farspan_fail(FARSPAN_ERR_IO, "%s is not the same file on rank %d", path, farspan_rank());
+    return farspan_shot_reader_open(path, layout, &batches->own_reader);
+}
+
+/* Collective. */
+static farspan_status prepare_input(struct batches *batches)
+{
+    farspan_shot_layout layout = events_layout(batches->run->options, batches->run->graph);
+    farspan_batch *batch = &batches->batch;
+    struct plan *plan = &batches->plan;
+    batch->stride = (layout.detectors + layout.observables + 7) / 8;
+    batch->context = batches;
+    if (farspan_rank() == 0)
+        make_plan(batches);
+    farspan_status status = farspan_broadcast(farspan_team_world(), plan, sizeof *plan, 0);
+    if (status)
+        return status;
+
+    if (plan->read_in_place) {
+        status = farspan_rank() == 0 ? FARSPAN_OK : open_own_reader(batches, &layout);
+        plan->read_in_place = farspan_agree(farspan_team_world(), status) == FARSPAN_OK;
+    }
+    if (plan->read_in_place) {
+        batch->read = read_in_place;
+        return FARSPAN_OK;
+    }
+    void *parsed = NULL;
+    status = farspan_heap_alloc(plan->capacity * batch->stride + 1, &parsed);
+    batches->parsed = parsed;
+    if (farspan_size() > 1)
+        batch->read = read_from_rank_0;
+    else
+        batch->events = parsed;
+    return status;
+}
+
+static farspan_status allocate_outputs(struct batches *batches)
+{
+    if (farspan_rank() != 0)
+        return FARSPAN_OK;
+    size_t capacity = batches->plan.capacity;
+    bool weights = answers_need_weights(batches->run->options);
+    farspan_batch *batch = &batches->batch;
+    batch->predictions = calloc(capacity, (farspan_graph_describe(batches->run->graph)->observables + 7) / 8 + 1);
+    batch->unmatched = calloc(capacity, sizeof *batch->unmatched);
+    batch->weights = weights ? calloc(capacity, sizeof *batch->weights) : NULL;
+    if (!batch->predictions || !batch->unmatched || (weights && !batch->weights))
+        return farspan_fail(FARSPAN_ERR_NOMEM, "no memory for the answers to %zu shots", capacity);
+    return FARSPAN_OK;
+}
+
+/* Collective. */
+static farspan_status prepare(struct batches *batches)
+{
+    const struct options *options = batches->run->options;
+    int threads = options->threads != NOT_GIVEN ? (int)options->threads : farspan_launched() ? 1 : 0;
+    farspan_status status = farspan_executor_create_pool(threads, &batches->executor);
+    if ((status = farspan_agree(farspan_team_world(), status)) || (status = prepare_input(batches)) ||
+        (status = farspan_agree(farspan_team_world(), allocate_outputs(batches))))
+        return status;
+    farspan_decoder_options decoder_options = {.executor = batches->executor,
+                                               .across_ranks = farspan_size() > 1,
+                                               .rounds_per_partition = options->rounds_per_partition,
+                                               .verify = options->verify};
+    return farspan_decoder_create(batches->run->graph, &decoder_options, &batches->decoder);
+}
+
+/* On rank 0. */
+static farspan_status next_batch(struct batches *batches, size_t *shots)
+{
+    const struct run *run = batches->run;
+    size_t capacity = batches->plan.capacity;
+    if (batches->plan.read_in_place) {
+        uint64_t left = farspan_shot_reader_describe(run->events)->shots - batches->first_shot;
+        *shots = left < capacity ? (size_t)left : capacity;
+        return FARSPAN_OK;
+    }
+    farspan_status status = farspan_shot_reader_read(run->events, capacity, batches->parsed, shots);
+    return status ? explain_events(run->options, status) : farspan_quiet();
+}
+
+/* On rank 0. */
+static farspan_status deliver(const struct batches *batches)
+{
+    const farspan_batch *batch = &batches->batch;
+    const farspan_graph_info *info = farspan_graph_describe(batches->run->graph);
+    return answers_add(batches->run->answers, &(struct answer_batch){.count = batch->shots,
+                                                                     .predictions = batch->predictions,
+                                                                     .weights = batch->weights,
+                                                                     .scale = info->scale,
+                                                                     .unmatched = batch->unmatched,
+                                                                     .appended = batches->parsed,
+                                                                     .appended_bit = info->detectors,
+                                                                     .stride = batch->stride});
+}
+
+/* Collective. A failure of rank 0's alone ends the loop as the end of the input does: with a batch of no shots. */
+static farspan_status decode_all(struct batches *batches)
+{
+    bool leader = farspan_rank() == 0;
+    for (farspan_status own = FARSPAN_OK;; batches->first_shot += batches->batch.shots) {
+        size_t shots = 0;
+        if (leader && !own && (own = next_batch(batches, &shots)))
+            shots = 0;
+        farspan_status shared = farspan_broadcast(farspan_team_world(), &shots, sizeof shots, 0);
+        if (shared || shots == 0)
+            return shared ? shared : own;
+        batches->batch.shots = shots;
+        if ((shared = farspan_decoder_decode(batches->decoder, &batches->batch)))
+            return shared;
+        if (leader)
+            own = deliver(batches);
+    }
+}
+
+farspan_status run_in_batches(const struct run *run)
+{
+    struct batches batches = {.run = run};
+    farspan_status status = prepare(&batches);
+    if (!status && run->answers)
+        answers_start(run->answers, run->events);
+    if (!status)
+        status = decode_all(&batches);
+    if (!status && run->answers)
+        status = answers_finish(run->answers, farspan_decoder_totals(batches.decoder),
+                                farspan_executor_workers(batches.executor));
+
+    farspan_decoder_destroy(batches.decoder);
+    free(batches.batch.weights);
+    free(batches.batch.unmatched);
+    free(batches.batch.predictions);
+    farspan_heap_free(batches.parsed);
+    farspan_shot_reader_close(batches.own_reader);
+    farspan_executor_destroy(batches.executor);
+    return status;
+}

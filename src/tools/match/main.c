@@ -1,0 +1,51 @@
+/* farspan-match: the decoder's command line. Rank 0 alone speaks, and its exit status is the job's. */
+#include "commands.h"
+#include "files.h"
+
+#include <farspan.h>
+
+#include <signal.h>
+#include <stdlib.h>
+
+#define EXIT_UNMATCHED 3
+
+static farspan_status describe_program(const struct options *options)
+{
+    if (options->version)
+        printf("farspan-match %s\n", farspan_version());
+    else
+        options_print_help(options->command, stdout);
+    return file_flush(&(struct file){.stream = stdout, .name = "standard output"});
+}
+
+static farspan_status run_command(int argc, char **argv, bool *unmatched)
+{
+    struct options options;
+    farspan_status status = options_parse(argc, argv, &options);
+    if (status)
+        return status;
+    if (options.help || options.version)
+        return farspan_rank() == 0 ? describe_program(&options) : FARSPAN_OK;
+    return (options.command == COMMAND_DRAW ? command_draw : command_decode)(&options, unmatched);
+}
+
+static int complain(void)
+{
+    fprintf(stderr, "farspan-match: %s\n", farspan_last_error());
+    return EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    /* A write that fails is reported as any other failure is. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (farspan_init())
+        return complain();
+    bool unmatched = false;
+    farspan_status status = run_command(argc, argv, &unmatched);
+    int exit_status = EXIT_SUCCESS;
+    if (farspan_rank() == 0)
+        exit_status = status ? complain() : unmatched ? EXIT_UNMATCHED : EXIT_SUCCESS;
+    return farspan_finalize() ? complain() : exit_status;
+}

@@ -1,0 +1,193 @@
+#include "options.h"
+
+#include <farspan/executor.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define DECODING (COMMAND_PREDICT | COMMAND_COUNT_MISTAKES)
+#define ALL (DECODING | COMMAND_DRAW)
+
+static const struct {
+    enum command command;
+    const char *name, *summary;
+} commands[] = {
+    {COMMAND_PREDICT, "predict", "Write the observables that each shot is predicted to have flipped."},
+    {COMMAND_COUNT_MISTAKES, "count_mistakes", "Compare the predictions with the truth, and print MISTAKES / SHOTS."},
+    {COMMAND_DRAW, "draw", "Draw one shot, its matching and its parts as an SVG."},
+};
+
+enum kind { SWITCH, PATH, FORMAT, NUMBER };
+static const char *const placeholders[] = {[SWITCH] = "", [PATH] = "FILE", [FORMAT] = "FORMAT", [NUMBER] = "N"};
+
+#define FLAG(member) "--" #member, offsetof(struct options, member)
+
+static const struct flag {
+    const char *name;
+    size_t offset;
+    enum kind kind;
+    unsigned commands;
+    uint64_t least, most;
+    const char *help;
+} flags[] = {
+    {FLAG(dem), PATH, ALL, 0, 0, "The detector error model. Required."},
+    {FLAG(in), PATH, ALL, 0, 0, "The detection events. Default: standard input."},
+    {FLAG(in_format), FORMAT, COMMAND_PREDICT | COMMAND_DRAW, 0, 0, "Their format. Default: b8."},
+    {FLAG(in_format), FORMAT, COMMAND_COUNT_MISTAKES, 0, 0, "Their format. Default: 01."},
+    {FLAG(in_includes_appended_observables), SWITCH, ALL, 0, 0, "Each shot ends with its true observables."},
+    {FLAG(obs_in), PATH, COMMAND_COUNT_MISTAKES, 0, 0, "The true observables, in a file of their own."},
+    {FLAG(obs_in_format), FORMAT, COMMAND_COUNT_MISTAKES, 0, 0, "Their format. Default: 01."},
+    {FLAG(out), PATH, ALL, 0, 0, "Where the result goes. Default: standard output."},
+    {FLAG(out_format), FORMAT, COMMAND_PREDICT, 0, 0, "The predictions' format. Default: 01."},
+    {FLAG(weights_out), PATH, DECODING, 0, 0, "Write each shot's integer and real weight, a line each."},
+    {FLAG(stats_out), PATH, DECODING, 0, 0, "Write the run's totals as JSON."},
+    {FLAG(enable_correlations), SWITCH, ALL, 0, 0, "Decode in two passes, using the correlations of errors."},
+    {FLAG(rounds_per_partition), NUMBER, ALL, 1, INT64_MAX, "Cut every shot into parts of N rounds."},
+    {FLAG(partition_axis), NUMBER, ALL, 0, INT32_MAX, "Take rounds from coordinate N, counting from 0."},
+    {FLAG(threads), NUMBER, DECODING, 1, FARSPAN_MAX_WORKERS, "Default: every allowed CPU, or 1 under a launcher."},
+    {FLAG(open_ended), SWITCH, DECODING, 0, 0, "Each line of 01 may end the repeat block after any period."},
+    {FLAG(verify), SWITCH, ALL, 0, 0, "Check each answer against its proof."},
+    {FLAG(time), SWITCH, DECODING, 0, 0, "Print the decoding time on standard error."},
+    {FLAG(shot), NUMBER, COMMAND_DRAW, 1, INT64_MAX, "The shot to draw, counting from 1. Default: 1."},
+    {FLAG(ranks), NUMBER, COMMAND_DRAW, 1, INT32_MAX, "Show the parts dealt to N ranks. Default: the job's."},
+    {FLAG(help), SWITCH, ALL, 0, 0, "Print this."},
+};
+
+static const char *command_name(enum command command)
+{
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (commands[i].command == command)
+            return commands[i].name;
+    return "COMMAND";
+}
+
+void options_print_help(enum command command, FILE *file)
+{
+    fprintf(file, "Usage: farspan-match %s --dem FILE [FLAGS]\n\n", command_name(command));
+    if (command == COMMAND_NONE)
+        fputs("An exact minimum-weight matching decoder for Stim's detector error models. Commands:\n", file);
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        if (command == COMMAND_NONE)
+            fprintf(file, "  %-16s%s\n", commands[i].name, commands[i].summary);
+        else if (command == commands[i].command)
+            fprintf(file, "%s\n\n", commands[i].summary);
+    }
+    for (size_t i = 0; i < COUNT(flags); i++)
+        if (flags[i].commands & command)
+            fprintf(file, "  %s %-*s%s\n", flags[i].name, 35 - (int)strlen(flags[i].name), placeholders[flags[i].kind],
+                    flags[i].help);
+    if (command == COMMAND_NONE)
+        fputs("\n'farspan-match COMMAND --help' lists a command's flags, and --version prints the version.", file);
+    fputs(
+        "\nA FORMAT is 01, b8, r8, ptb64, hits or dets. To use several ranks: farspan run -n RANKS farspan-match ...\n"
+        "The exit status is 1 for bad input or a failure, and 3 if a shot had no solution.\n",
+        file);
+}
+
+static farspan_status parse_number(const struct flag *flag, const char *text, uint64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || errno || *number < flag->least || *number > flag->most)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                            flag->name, flag->least, flag->most, text);
+    return FARSPAN_OK;
+}
+
+/* `value` is NULL if there is none. */
+static farspan_status set_flag(const struct flag *flag, const char *value, struct options *options)
+{
+    void *member = (char *)options + flag->offset;
+    if (flag->kind == SWITCH) {
+        *(bool *)member = true;
+        return value ? farspan_fail(FARSPAN_ERR_ARG, "%s takes no value, but got '%s'", flag->name, value) : FARSPAN_OK;
+    }
+    if (!value || !*value)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s needs a value: %s %s", flag->name, flag->name,
+                            placeholders[flag->kind]);
+    if (flag->kind == NUMBER)
+        return parse_number(flag, value, member);
+    if (flag->kind == PATH)
+        *(const char **)member = value;
+    else if (farspan_shot_format_parse(value, member))
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: %s", flag->name, farspan_last_error());
+    return FARSPAN_OK;
+}
+
+static const struct flag *find_flag(enum command command, const char *name, size_t len)
+{
+    for (size_t i = 0; i < COUNT(flags); i++)
+        if (flags[i].commands & command && strlen(flags[i].name) == len && memcmp(flags[i].name, name, len) == 0)
+            return &flags[i];
+    return NULL;
+}
+
+static farspan_status parse_flags(char **word, struct options *options)
+{
+    const char *command = command_name(options->command);
+    bool given[COUNT(flags)] = {false};
+    for (; *word; word++) {
+        const char *name = strcmp(*word, "-h") == 0 ? "--help" : *word, *equals = strchr(name, '=');
+        size_t len = equals ? (size_t)(equals - name) : strlen(name);
+        const struct flag *flag = find_flag(options->command, name, len);
+        if (!flag)
+            return farspan_fail(FARSPAN_ERR_ARG, "'%.*s' is not a flag of %s; see 'farspan-match %s --help'", (int)len,
+                                name, command, command);
+        if (given[flag - flags] && flag->kind != SWITCH)
+            return farspan_fail(FARSPAN_ERR_ARG, "%s is given twice", flag->name);
+        given[flag - flags] = true;
+        const char *value = equals ? equals + 1 : NULL;
+        if (!equals && flag->kind != SWITCH && word[1] && strncmp(word[1], "--", 2) != 0)
+            value = *++word;
+        farspan_status status = set_flag(flag, value, options);
+        if (status)
+            return status;
+    }
+    return FARSPAN_OK;
+}
+
+static farspan_status check_combination(const struct options *options)
+{
+    if (!options->dem)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s needs a detector error model: --dem FILE",
+                            command_name(options->command));
+    if (options->command == COMMAND_COUNT_MISTAKES && !options->obs_in && !options->in_includes_appended_observables)
+        return farspan_fail(FARSPAN_ERR_ARG, "count_mistakes needs the true observables: give --obs_in FILE or "
+                                             "--in_includes_appended_observables");
+    if (options->open_ended && options->in_format != FARSPAN_SHOTS_01)
+        return farspan_fail(FARSPAN_ERR_ARG, "--open_ended needs --in_format 01, where a line shows a shot's length");
+    if (options->open_ended && (options->in_includes_appended_observables || options->enable_correlations ||
+                                options->verify || options->partition_axis != NOT_GIVEN))
+        return farspan_fail(FARSPAN_ERR_ARG, "--open_ended cannot go with --in_includes_appended_observables, "
+                                             "--enable_correlations, --verify or --partition_axis");
+    return FARSPAN_OK;
+}
+
+farspan_status options_parse(int argc, char **argv, struct options *options)
+{
+    *options = (struct options){.out_format = FARSPAN_SHOTS_01,
+                                .obs_in_format = FARSPAN_SHOTS_01,
+                                .partition_axis = NOT_GIVEN,
+                                .threads = NOT_GIVEN,
+                                .shot = 1,
+                                .ranks = NOT_GIVEN};
+    if (argc < 2)
+        return farspan_fail(FARSPAN_ERR_ARG, "give a command: predict, count_mistakes or draw; see --help");
+    options->help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
+    options->version = strcmp(argv[1], "--version") == 0;
+    if (options->help || options->version)
+        return FARSPAN_OK;
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            options->command = commands[i].command;
+    if (options->command == COMMAND_NONE)
+        return farspan_fail(FARSPAN_ERR_ARG, "'%s' is not a command: use predict, count_mistakes or draw", argv[1]);
+    options->in_format = options->command == COMMAND_COUNT_MISTAKES ? FARSPAN_SHOTS_01 : FARSPAN_SHOTS_B8;
+    farspan_status status = parse_flags(argv + 2, options);
+    return status || options->help ? status : check_combination(options);
+}

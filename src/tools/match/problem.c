@@ -1,0 +1,73 @@
+#include "problem.h"
+
+#include <inttypes.h>
+
+farspan_shot_layout events_layout(const struct options *options, const farspan_graph *graph)
+{
+    const farspan_graph_info *info = farspan_graph_describe(graph);
+    return (farspan_shot_layout){.format = options->in_format,
+                                 .detectors = info->detectors,
+                                 .observables = options->in_includes_appended_observables ? info->observables : 0,
+                                 .any_length = options->open_ended};
+}
+
+farspan_status explain_events(const struct options *options, farspan_status status)
+{
+    if (status != FARSPAN_ERR_FORMAT)
+        return status;
+    return farspan_fail(status, "%s; read as --in_format %s, %s --in_includes_appended_observables",
+                        farspan_last_error(), farspan_shot_format_name(options->in_format),
+                        options->in_includes_appended_observables ? "with" : "without");
+}
+
+void report_unmatched(const struct files *files, uint64_t shot)
+{
+    fprintf(stderr,
+            "farspan-match: %s: shot %" PRIu64 " has no solution: a component with no boundary holds an odd "
+            "number of its events\n",
+            files->of[FILE_IN].name, shot);
+}
+
+static void print_warnings(const char *model, const farspan_graph_info *info)
+{
+    if (info->dropped_hyperedges > 0)
+        fprintf(stderr,
+                "farspan-match: warning: %s: dropped %" PRIu64 " hyperedge%s (errors with three or more detectors); "
+                "to keep them, make the model with 'stim analyze_errors --decompose_errors'\n",
+                model, info->dropped_hyperedges, info->dropped_hyperedges == 1 ? "" : "s");
+    if (info->clashing_edges > 0)
+        fprintf(stderr,
+                "farspan-match: warning: %s: %" PRIu64 " parallel edge%s on observables with the first in the file, "
+                "which decides; add a detector that tells them apart, or put the likeliest first\n",
+                model, info->clashing_edges, info->clashing_edges == 1 ? " disagrees" : "s disagree");
+}
+
+farspan_status problem_open(const struct options *options, struct problem *problem)
+{
+    *problem = (struct problem){0};
+    farspan_status status = files_open(options, &problem->files);
+    if (status || (status = farspan_model_read(options->dem, &problem->model)))
+        return status;
+    bool use_axis = options->partition_axis != NOT_GIVEN;
+    farspan_graph_options graph_options = {.correlations = options->enable_correlations,
+                                           .open_ended = options->open_ended,
+                                           .use_axis = use_axis,
+                                           .axis = use_axis ? (uint32_t)options->partition_axis : 0};
+    if ((status = farspan_graph_create(problem->model, &graph_options, &problem->graph)))
+        return status;
+
+    const struct file *in = &problem->files.of[FILE_IN];
+    farspan_shot_layout layout = events_layout(options, problem->graph);
+    status = farspan_shot_reader_attach(fileno(in->stream), in->name, &layout, &problem->events);
+    if (!status)
+        print_warnings(options->dem, farspan_graph_describe(problem->graph));
+    return explain_events(options, status);
+}
+
+farspan_status problem_close(struct problem *problem, farspan_status status)
+{
+    farspan_shot_reader_close(problem->events);
+    farspan_graph_destroy(problem->graph);
+    farspan_model_destroy(problem->model);
+    return files_close(&problem->files, status);
+}

@@ -1,0 +1,24 @@
+/* A progress bar on standard error. It appears after a second, and only on a terminal. */
+#ifndef FSP_TOOLS_MATCH_PROGRESS_H
+#define FSP_TOOLS_MATCH_PROGRESS_H
+
+#include <farspan/match.h>
+
+struct progress {
+    const farspan_shot_source *source;
+    bool enabled, visible;
+    double start, due; /* In seconds. */
+};
+
+/* `wanted` is false if the bar would be mixed up with other output. */
+void progress_start(struct progress *progress, const farspan_shot_source *source, bool wanted);
+
+void progress_update(struct progress *progress, uint64_t shots);
+
+/* Clears the line for a message. The next update may draw the bar again. */
+void progress_hide(struct progress *progress);
+
+/* Seconds since the start. */
+double progress_elapsed(const struct progress *progress);
+
+#endif

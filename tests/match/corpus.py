@@ -1,0 +1,242 @@
+#!/usr/bin/env python3
+"""Checks farspan-match against a corpus of models, shots and exact answers, on every split of the work.
+
+The corpus has index.tsv, a folder for each case, and grammar/ with expected.tsv.
+"""
+
+import argparse
+import csv
+import math
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from match_cli import FORMATS, Decoded, DecodeError, decode, run
+
+MIN_CORRELATED_AGREEMENT = 0.99
+CHANCE_SIGMAS = 3
+
+Check = tuple[str, Callable[[], None]]
+
+
+class MismatchError(Exception):
+    """The decoder's output is not the corpus's."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """One way to run the decoder."""
+
+    ranks: int = 1
+    rounds: int = 0
+    threads: int = 1
+    verify: bool = False
+    piped: bool = False
+
+    def __str__(self) -> str:
+        extras = " verify" * self.verify + " piped" * self.piped
+        return f"ranks={self.ranks} threads={self.threads} M={self.rounds or 'unset'}{extras}"
+
+    def flags(self) -> list[object]:
+        cut = ["--rounds_per_partition", self.rounds] if self.rounds else []
+        return ["--threads", self.threads, *cut, *["--verify"] * self.verify]
+
+
+QUICK_SPLITS = [Split(verify=True), Split(rounds=2, verify=True), Split(ranks=2, rounds=3), Split(piped=True)]
+FULL_SPLITS = [
+    *(Split(ranks, rounds) for ranks in (1, 2, 3, 4) for rounds in (0, 1, 2, 3, 10)),
+    *(Split(threads=3, rounds=rounds) for rounds in (0, 2)),
+    Split(ranks=2, threads=2, rounds=3, piped=True),
+    *(Split(piped=True, rounds=rounds) for rounds in (0, 3)),
+    Split(verify=True),
+    Split(ranks=2, rounds=2, verify=True),
+]
+
+
+@dataclass
+class Tally:
+    """Correlated predictions beside the corpus's, over all cases."""
+
+    shots: list[tuple[str, str, str]] = field(default_factory=list)  # Ours, theirs and the truth.
+
+    def report(self, split: Split) -> None:
+        agreement = sum(ours == theirs for ours, theirs, _ in self.shots) / len(self.shots)
+        only_ours = sum(ours != truth == theirs for ours, theirs, truth in self.shots)
+        only_theirs = sum(theirs != truth == ours for ours, theirs, truth in self.shots)
+        summary = f"{agreement:.3%} of {len(self.shots)} agree; only we miss {only_ours}, only they {only_theirs}"
+        beyond_chance = only_ours - only_theirs > CHANCE_SIGMAS * math.sqrt(only_ours + only_theirs)
+        if agreement < MIN_CORRELATED_AGREEMENT or beyond_chance:
+            raise MismatchError(summary)
+        print(f"correlated {split}: {summary}")
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def lines(path: Path) -> list[str]:
+    return path.read_text().splitlines()
+
+
+def expect(what: str, got: object, wanted: object) -> None:
+    if got != wanted:
+        raise MismatchError(f"{what}: got {got!r:.200}, not {wanted!r:.200}")
+
+
+def feed(events: Path, split: Split) -> tuple[list[object], bytes]:
+    """The flags and standard input that give the decoder these events."""
+    flags = [*split.flags(), "--in_format", events.suffix[1:]]
+    return (flags, events.read_bytes()) if split.piped else ([*flags, "--in", events], b"")
+
+
+def decode_case(events: Path, split: Split, *extra: object) -> Decoded:
+    flags, stdin = feed(events, split)
+    return decode(events.with_name("model.dem"), *flags, *extra, ranks=split.ranks, stdin=stdin)
+
+
+def compare_predictions(case: Path, predictions: list[str], settle_ties: Callable[[], object]) -> None:
+    """Without gaps.txt a difference may be a tie, and `settle_ties` must prove the decoder's own answers."""
+    wanted = lines(case / "predictions.01")
+    expect("shots", len(predictions), len(wanted))
+    if not (case / "gaps.txt").exists():
+        if predictions != wanted:
+            expect("predictions beside verified ones", predictions, settle_ties())
+        return
+    for shot, (ours, theirs, gap) in enumerate(zip(predictions, wanted, lines(case / "gaps.txt"), strict=True), 1):
+        if gap != "0":
+            expect(f"prediction of shot {shot}", ours, theirs)
+
+
+def verified_predictions(events: Path, split: Split) -> list[str]:
+    return decode_case(events, split, "--verify").predictions
+
+
+def check_weights(events: Path, split: Split, *extra: object) -> None:
+    decoded = decode_case(events, split, *extra)
+    wanted = [line.split() for line in lines(events.with_name("weights.txt"))]
+    expect("shots", len(decoded.weights), len(wanted))
+    for shot, (weight, real, line) in enumerate(zip(decoded.weights, decoded.real_weights, wanted, strict=True), 1):
+        expect(f"weight of shot {shot}", weight, int(line[0]))
+        if real is None or not math.isclose(real, float(line[1]), rel_tol=1e-12, abs_tol=2e-9):
+            raise MismatchError(f"real weight of shot {shot}: got {real}, not {line[1]}")
+    compare_predictions(events.parent, decoded.predictions, partial(verified_predictions, events, split))
+    expect("ranks", decoded.stats["ranks"], split.ranks)
+
+
+def check_plain(events: Path, split: Split) -> None:
+    """Without weights the decoder skips the events that cannot matter."""
+    flags, stdin = feed(events, split)
+    outcome = run("predict", "--dem", events.with_name("model.dem"), *flags, ranks=split.ranks, stdin=stdin)
+    expect(f"exit status ({outcome.stderr.strip()})", outcome.status, 0)
+    predictions = outcome.stdout.decode().splitlines()
+    compare_predictions(events.parent, predictions, partial(verified_predictions, events, split))
+
+
+def check_format(case: Path, name: str, split: Split, mistakes: str) -> None:
+    check_weights(case / f"events.{name}", split)
+    flags, stdin = feed(case / f"events_with_obs.{name}", split)
+    flags += ["--dem", case / "model.dem", "--in_includes_appended_observables"]
+    predicted = run("predict", *flags, "--out_format", name, ranks=split.ranks, stdin=stdin)
+    expect("output", predicted.stdout, (case / f"predictions.{name}").read_bytes())
+    counted = run("count_mistakes", *flags, ranks=split.ranks, stdin=stdin)
+    expect("count", counted.stdout.decode(), f"{mistakes} / {len(lines(case / 'actual.01'))}\n")
+
+
+def tally_correlated(events: Path, split: Split, tally: Tally) -> None:
+    ours = decode_case(events, split, "--enable_correlations").predictions
+    theirs, truth = lines(events.with_name("correlated_predictions.01")), lines(events.with_name("actual.01"))
+    expect("shots", len(ours), len(theirs))
+    tally.shots += zip(ours, theirs, truth, strict=True)
+
+
+def check_refused(model: Path, split: Split) -> None:
+    outcome = run("predict", "--dem", model, ranks=split.ranks)
+    expect("exit status", outcome.status, 1)
+    expect("messages that name the file and line", [f"{model}:" in line for line in outcome.messages], [True])
+
+
+def check_grammar(model: Path, rows: list[dict[str, str]], mode: str, split: Split) -> None:
+    flags = [*split.flags(), "--in_format", "hits", *["--enable_correlations"] * (mode == "correlated")]
+    hits = "".join(",".join(str(k) for k, bit in enumerate(row["events"]) if bit == "1") + "\n" for row in rows)
+    decoded = decode(model, *flags, ranks=split.ranks, stdin=hits.encode())
+    expect("shots", len(decoded.weights), len(rows))
+    for row, real, prediction in zip(rows, decoded.real_weights, decoded.predictions, strict=True):
+        weight, _, wanted = row[mode].partition(" ")
+        expect(f"weight of {row['events']}", "nomatch" if real is None else f"{real:.9f}", weight)
+        expect(f"prediction of {row['events']}", prediction, "0" * len(prediction) if real is None else wanted)
+    expect("exit status", decoded.outcome.status, 3 if None in decoded.weights else 0)
+
+
+def grammar_checks(folder: Path, splits: list[Split]) -> Iterator[Check]:
+    models: dict[str, list[dict[str, str]]] = {}
+    for row in read_table(folder / "expected.tsv"):
+        models.setdefault(row["model"], []).append(row)
+    for name, rows in models.items():
+        model = folder / f"{name}.dem"
+        for split in splits:
+            if rows[0]["parses"] == "no":
+                yield f"grammar/{name} {split}", partial(check_refused, model, split)
+            for mode in ("plain", "correlated"):
+                if rows[0][mode] != "rejected":
+                    yield f"grammar/{name} {mode} {split}", partial(check_grammar, model, rows, mode, split)
+
+
+def all_checks(corpus: Path, quick: bool, tallies: dict[Split, Tally]) -> Iterator[Check]:
+    few = [Split(), Split(ranks=3, rounds=2, piped=True)]
+    for row in read_table(corpus / "index.tsv"):
+        name, case = row["case"], corpus / row["case"]
+        events = case / row["events"]
+        for split in QUICK_SPLITS if quick else FULL_SPLITS:
+            yield f"{name} {split}", partial(check_weights, events, split)
+        for split in [Split()] if quick else [*few, Split(threads=2), Split(piped=True)]:
+            yield f"{name} without weights {split}", partial(check_plain, events, split)
+        for format_name in FORMATS if (case / "events_with_obs.01").exists() else ():
+            for split in few:
+                yield f"{name} {format_name} {split}", partial(check_format, case, format_name, split, row["mistakes"])
+        for split, tally in tallies.items() if (case / "correlated_predictions.01").exists() else ():
+            yield f"{name} correlated {split}", partial(tally_correlated, events, split, tally)
+    yield from grammar_checks(corpus / "grammar", [Split(verify=True)] + [Split(ranks=2, rounds=1)] * (not quick))
+
+
+def passes(check: Check) -> bool:
+    try:
+        check[1]()
+    except (MismatchError, DecodeError, subprocess.TimeoutExpired) as fault:
+        print(f"FAILED {check[0]}: {fault}", flush=True)
+        return False
+    return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, metavar="DIR")
+    parser.add_argument("-k", "--filter", default="", metavar="REGEX", help="only checks whose name matches: 'd5.*M=2'")
+    parser.add_argument("--quick", action="store_true", help="a few splits of each case, not all")
+    parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), help="checks to run at once")
+    arguments = parser.parse_args()
+    if not (arguments.corpus / "index.tsv").is_file():
+        parser.error(f"{arguments.corpus} is not a corpus: it has no index.tsv")
+
+    tallies = {split: Tally() for split in (Split(), Split(ranks=2, rounds=3, verify=True))}
+    checks = all_checks(arguments.corpus, arguments.quick, tallies)
+    chosen = [check for check in checks if re.search(arguments.filter, check[0])]
+    if not chosen:
+        parser.error(f"no check matches '{arguments.filter}'")
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        results = list(pool.map(passes, chosen))
+    for split, tally in tallies.items():
+        if tally.shots:
+            results.append(passes((f"correlated {split}", partial(tally.report, split))))
+    print(f"{sum(results)} of {len(results)} checks passed")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
