@@ -9,9 +9,7 @@
 #include "farspan/match/model.h"
 #include "farspan/status.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+FARSPAN_BEGIN_DECLS
 
 typedef struct farspan_graph farspan_graph;
 
@@ -42,6 +40,34 @@ typedef struct {
 FARSPAN_API farspan_status farspan_graph_create(const farspan_model *model, const farspan_graph_options *options,
                                                 farspan_graph **graph);
 
+typedef struct {
+    uint64_t first, second; /**< Detectors. `second` may be FARSPAN_BOUNDARY, or `first` again. */
+    double weight;
+    double probability; /**< Not read by farspan_graph_from_edges(). */
+    size_t observable_count;
+    const uint64_t *observables; /**< Those that the edge flips. One given twice cancels. */
+} farspan_edge;
+
+typedef struct {
+    uint64_t detectors, observables; /**< How many there are. A graph has more if an edge names them. */
+    size_t count;
+    const farspan_edge *edges;
+    uint64_t dropped_hyperedges,
+        clashing_edges; /**< As in farspan_graph_info. Not read by farspan_graph_from_edges(). */
+} farspan_edge_list;
+
+/** Makes a graph from real weights, of any sign and at most 2^24 - 1 in magnitude, which become integers as a model's
+ *  do. Of parallel edges the lightest is kept, the first on a tie. Keeps no pointer into `list`.
+ *  Fails with FARSPAN_ERR_ARG, _LIMIT or _NOMEM, naming the edge's index. */
+FARSPAN_API farspan_status farspan_graph_from_edges(const farspan_edge_list *list, farspan_graph **graph);
+
+/** Lists the edges of the unrolled model after merging, in order of first appearance and with their ends as first
+ *  written. Observables ascend. Fails as farspan_graph_create() does. */
+FARSPAN_API farspan_status farspan_model_edges(const farspan_model *model, farspan_edge_list **list);
+
+/** Frees a list that farspan_model_edges() made, or NULL. */
+FARSPAN_API void farspan_edge_list_destroy(farspan_edge_list *list);
+
 /** Gives every rank rank 0's `source`, as one copy per node. Collective; other ranks' `source` is ignored, and rank 0
  *  may destroy its own afterwards. If rank 0 passes NULL, every rank fails with FARSPAN_ERR_ARG. */
 FARSPAN_API farspan_status farspan_graph_share(const farspan_graph *source, farspan_graph **graph);
@@ -55,8 +81,5 @@ FARSPAN_API const farspan_graph_info *farspan_graph_describe(const farspan_graph
 /** The round of `detector`, from 0, or UINT64_MAX if the graph has no such detector. */
 FARSPAN_API uint64_t farspan_graph_round_of(const farspan_graph *graph, uint64_t detector);
 
-#ifdef __cplusplus
-}
-#endif
-
+FARSPAN_END_DECLS
 #endif

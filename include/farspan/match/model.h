@@ -7,9 +7,7 @@
 
 #include "farspan/status.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+FARSPAN_BEGIN_DECLS
 
 typedef struct farspan_model farspan_model;
 
@@ -29,8 +27,5 @@ FARSPAN_API uint64_t farspan_model_observables(const farspan_model *model);
 FARSPAN_API size_t farspan_model_coordinates(const farspan_model *model, uint64_t detector, size_t capacity,
                                              double *coordinates);
 
-#ifdef __cplusplus
-}
-#endif
-
+FARSPAN_END_DECLS
 #endif

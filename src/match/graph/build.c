@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define SPARE_WORK (1 << 25)
+#define SPARE_WORK (1 << 24)
 
 _Static_assert(FSP_MAX_DETECTORS == FSP_MAX_POSITIONS, "every detector needs a position");
 
@@ -115,5 +115,7 @@ farspan_status farspan_graph_create(const farspan_model *model, const farspan_gr
     static const farspan_graph_options defaults;
     if (!model || !graph)
         return farspan_fail(FARSPAN_ERR_ARG, "graph_create: %s is NULL", model ? "graph" : "model");
+    if (options && options->open_ended)
+        return fsp_build_open_ended(model, options, graph);
     return fsp_build_graph(model, options ? options : &defaults, graph);
 }

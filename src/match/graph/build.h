@@ -32,6 +32,10 @@ void fsp_build_free(struct fsp_build *build);
 /* All the steps. It keeps the numbering for options->open_ended, but the graph is of one length only. */
 farspan_status fsp_build_graph(const farspan_model *model, const farspan_graph_options *options, farspan_graph **graph);
 
+/* Builds the graph, and its longest form beside it. */
+farspan_status fsp_build_open_ended(const farspan_model *model, const farspan_graph_options *options,
+                                    farspan_graph **graph);
+
 /* Sums the edges of one period of `zone`, which is the root or a child of it. Toggles bits in `prediction`. */
 farspan_status fsp_build_totals(const struct fsp_build *build, const struct fsp_zone *zone, struct fsp_totals *totals,
                                 uint8_t *prediction);

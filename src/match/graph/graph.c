@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "farspan/shared.h"
 #include "match/graph/store.h"
 
 farspan_status fsp_graph_new(farspan_graph **graph)
@@ -14,6 +15,23 @@ farspan_status fsp_graph_new(farspan_graph **graph)
     made->graph.store = &made->store;
     made->graph.info.bytes = sizeof *made;
     *graph = &made->graph;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_graph_borrow(const farspan_graph *source, farspan_graph **graph)
+{
+    FSP_TRY(fsp_graph_new(graph));
+    struct fsp_graph_store *store = (*graph)->store;
+    size_t bytes = (*graph)->info.bytes;
+    **graph = *source;
+    (*graph)->store = store;
+    (*graph)->info.bytes = bytes;
+    store->round_width = source->store->round_width;
+    store->elastic_segment = source->store->elastic_segment;
+    store->period_totals = source->store->period_totals;
+    store->period_hyperedges = source->store->period_hyperedges;
+    for (enum fsp_array a = 0; a < FSP_ARRAY_COUNT; a++)
+        fsp_graph_attach(*graph, a, source->store->arrays[a].data, source->store->arrays[a].bytes, false);
     return FARSPAN_OK;
 }
 
@@ -48,6 +66,13 @@ void farspan_graph_destroy(farspan_graph *graph)
     for (size_t a = 0; a < FSP_ARRAY_COUNT; a++)
         if (store->arrays[a].owned)
             free(store->arrays[a].data);
+    farspan_graph_destroy(store->longest);
+    if (store->node_memory) {
+        free(store->model);
+        farspan_shared_free(store->node_memory);
+    } else {
+        farspan_model_destroy(store->model);
+    }
     free(graph);
 }
 

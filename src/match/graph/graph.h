@@ -37,8 +37,8 @@ struct fsp_row {
     uint32_t masks;    /* Lane k flips those of the first 64 observables that are set in masks[row.masks + k]. */
     uint32_t degree;
     uint32_t more;
-    uint32_t details;  /* Lane k has details[row.details + k], if the graph has details. */
-    int32_t boundary;  /* The weight of the boundary edge, or FSP_NO_EDGE. */
+    uint32_t details; /* Lane k has details[row.details + k], if the graph has details. */
+    int32_t boundary; /* The weight of the boundary edge, or FSP_NO_EDGE. */
 };
 
 /* What only some graphs need to know about an edge: those with more than 64 observables, negative weights or
@@ -140,7 +140,8 @@ uint32_t fsp_graph_round_start(const farspan_graph *graph, uint64_t round);
 typedef farspan_status (*fsp_negative_visitor)(void *context, farspan_pair edge, int32_t weight);
 farspan_status fsp_graph_negative_edges(const farspan_graph *graph, fsp_negative_visitor visit, void *context);
 
-/* An open-ended graph at other lengths. A run has `fixed` + periods * `period` detectors, for any periods >= 1. */
+/* An open-ended graph at other lengths. A run has `fixed` + periods * `period` detectors, for any periods >= 1.
+ * That sum is modulo 2^64: `fixed` wraps if the last period names fewer detectors than it shifts by, with no tail. */
 struct fsp_stretch {
     uint64_t fixed, period;
     uint64_t margin; /* Once n detectors of a run exist, those below n - margin have the rows, flip and live bits that

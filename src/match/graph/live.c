@@ -53,18 +53,6 @@ static farspan_status link_leaf(struct survey *survey, const struct fsp_zone *le
     return FARSPAN_OK;
 }
 
-static uint32_t reach_of(struct survey *survey, const struct fsp_zone *zone)
-{
-    const struct fsp_merged *merged = survey->merged;
-    uint32_t reach = 0, end = merged->site_starts[zone->first_site + zone->site_count];
-    for (uint32_t place = merged->site_starts[zone->first_site]; place < end; place++, survey->work_left--) {
-        const struct fsp_half *half = fsp_merged_half(merged, place);
-        if (fsp_half_joins(half) && (uint32_t)abs(half->delta) > reach)
-            reach = (uint32_t)abs(half->delta);
-    }
-    return reach;
-}
-
 /* Links the copy of `zone` that lies `shift` after it. Periods whose edges stay inside it are all alike. */
 static farspan_status link_zone(struct survey *survey, const struct fsp_zone *zone, uint32_t shift)
 {
@@ -72,7 +60,9 @@ static farspan_status link_zone(struct survey *survey, const struct fsp_zone *zo
     if (zone->child_count == 0)
         return link_leaf(survey, zone, shift);
     uint32_t periods = zone->count / zone->period;
-    uint32_t outer = periods > 1 ? reach_of(survey, zone) / zone->period + 1 : 1;
+    const uint32_t *site_starts = survey->merged->site_starts + zone->first_site;
+    survey->work_left -= site_starts[zone->site_count] - site_starts[0];
+    uint32_t outer = fsp_merged_outer_periods(survey->merged, zone);
     for (uint32_t p = 0; p < periods && survey->work_left >= 0; p++) {
         if (p > outer && periods - p > outer)
             p = periods - outer;
@@ -139,7 +129,7 @@ farspan_status fsp_build_live(struct fsp_build *build)
     if (build->options.correlations)
         return FARSPAN_OK; /* The events of one component change weights in others. */
     struct survey survey = {.plan = &build->plan, .merged = &build->merged};
-    survey.work_left = SPARE_LINKS + 16 * (int64_t)(build->merged.halves.count + build->plan.zones.count);
+    survey.work_left = SPARE_LINKS + 32 * (int64_t)(build->merged.halves.count + build->plan.zones.count);
     farspan_status status = mark_dead(&survey, build);
     free(survey.links.data);
     free(survey.first_link);

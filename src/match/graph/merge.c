@@ -255,10 +255,7 @@ static farspan_status check_errors(struct merger *merger)
 
 static farspan_status refuse_certain(const struct merger *merger, const struct fsp_half *half)
 {
-    const struct fsp_leaf *leaf = merger->plan->leaves.data;
-    while (half->site >= leaf->first_site + leaf->count)
-        leaf++;
-    int64_t detector = leaf->first + (half->site - leaf->first_site);
+    int64_t detector = fsp_plan_detector(merger->plan, half->site);
     char other[24] = "the boundary";
     if (half->delta != 0)
         snprintf(other, sizeof other, "D%" PRId64, detector + (half->delta == FSP_LOOP ? 0 : half->delta));
@@ -387,4 +384,15 @@ const struct fsp_half *fsp_merged_find(const struct fsp_merged *merged, const st
 {
     uint32_t number = fsp_table_find(&merged->half_numbers, fsp_plan_site(plan, detector), (uint32_t)delta);
     return number != FSP_NONE && isfinite(merged->halves.data[number].weight) ? &merged->halves.data[number] : NULL;
+}
+
+uint32_t fsp_merged_outer_periods(const struct fsp_merged *merged, const struct fsp_zone *zone)
+{
+    uint32_t reach = 0, end = merged->site_starts[zone->first_site + zone->site_count];
+    for (uint32_t place = merged->site_starts[zone->first_site]; place < end; place++) {
+        const struct fsp_half *half = fsp_merged_half(merged, place);
+        if (fsp_half_joins(half) && (uint32_t)abs(half->delta) > reach)
+            reach = (uint32_t)abs(half->delta);
+    }
+    return reach / zone->period + 1;
 }

@@ -43,6 +43,9 @@ void fsp_merged_free(struct fsp_merged *merged);
 /* The halo that a plan needs for correlations: how far apart the edges of one repeated error start. */
 uint64_t fsp_correlation_halo(const farspan_model *model);
 
+/* How many periods at each end of `zone` may have edges that leave it. At least 1. */
+uint32_t fsp_merged_outer_periods(const struct fsp_merged *merged, const struct fsp_zone *zone);
+
 /* Signed. */
 int32_t fsp_integer_weight(const struct fsp_merged *merged, double weight);
 

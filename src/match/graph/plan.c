@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #define GAP 64                /* A shorter stretch is not worth a zone of its own. */
-#define SPARE_STEPS (1 << 22) /* Work and memory allowed beyond a multiple of the model's size. */
-#define SPARE_SITES (1 << 24)
+#define SPARE_STEPS (1 << 20) /* Work and memory allowed beyond a multiple of the model's size. */
+#define SPARE_SITES (1 << 22)
+#define UNFOLDED_STEPS (1 << 22)
 #define UNFOLDED_SITES (1 << 26)
 
 /* A part of a span: detectors that the block names itself, or all iterations of a span of a nested block. */
@@ -389,7 +390,8 @@ static farspan_status make(struct planner *planner)
     const farspan_model *model = planner->model;
     struct fsp_plan *plan = planner->plan;
     size_t size = 2 * model->components.count + model->declarations.count + model->blocks.count;
-    planner->steps_left = SPARE_STEPS + 16 * (int64_t)size;
+    bool unfolded = planner->halo == FSP_UNFOLDED;
+    planner->steps_left = (unfolded ? UNFOLDED_STEPS : SPARE_STEPS) + 16 * (int64_t)size;
     FSP_TRY(FSP_ALLOCATE(plan->spans_of_block, model->blocks.count));
     for (size_t b = model->blocks.count; b-- > 0;)
         FSP_TRY(measure(planner, (uint32_t)b));
@@ -399,7 +401,7 @@ static farspan_status make(struct planner *planner)
     plan->root = (uint32_t)plan->zones.count;
     FSP_TRY(FSP_VEC_PUSH(plan->zones, planner->zones.data[0]));
     FSP_TRY(number_sites(plan, &plan->zones.data[plan->root], 1));
-    size_t spare = planner->halo == FSP_UNFOLDED ? UNFOLDED_SITES : SPARE_SITES;
+    size_t spare = unfolded ? UNFOLDED_SITES : SPARE_SITES;
     return plan->sites > spare + 2 * GAP * size ? fsp_plan_too_large(model) : FARSPAN_OK;
 }
 
@@ -444,6 +446,17 @@ uint32_t fsp_plan_site(const struct fsp_plan *plan, uint32_t detector)
         zone = fsp_plan_child(plan, zone, detector);
     }
     return zone->first_site + (detector - zone->first);
+}
+
+uint32_t fsp_plan_detector(const struct fsp_plan *plan, uint32_t site)
+{
+    const struct fsp_leaf *leaf = plan->leaves.data;
+    for (size_t count = plan->leaves.count; count > 1;) {
+        size_t half = count / 2;
+        leaf += leaf[half].first_site <= site ? half : 0;
+        count -= half;
+    }
+    return leaf->first + (site - leaf->first_site);
 }
 
 size_t fsp_plan_leaf_after(const struct fsp_plan *plan, uint64_t detector)

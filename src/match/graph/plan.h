@@ -51,6 +51,9 @@ void fsp_plan_free(struct fsp_plan *plan);
 /* The site that stands for `detector`. */
 uint32_t fsp_plan_site(const struct fsp_plan *plan, uint32_t detector);
 
+/* The detector that is `site` itself. */
+uint32_t fsp_plan_detector(const struct fsp_plan *plan, uint32_t site);
+
 /* The child of `zone` that holds `detector`, which is in the first period. */
 const struct fsp_zone *fsp_plan_child(const struct fsp_plan *plan, const struct fsp_zone *zone, uint32_t detector);
 

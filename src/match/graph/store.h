@@ -57,9 +57,11 @@ struct fsp_graph_store {
     /* In the longest form of an open-ended graph: the segment that shrinks, and what one period of the block adds. */
     uint32_t elastic_segment;
     struct fsp_totals period_totals;
+    uint64_t period_hyperedges;
     const uint8_t *period_prediction;
 
-    /* In an open-ended graph. It owns `model` and `stretch.longest`. */
+    /* In an open-ended graph, which owns `longest` and `model`. */
+    farspan_graph *longest;
     struct fsp_stretch stretch;
     farspan_graph_options options;
     farspan_model *model;
@@ -70,6 +72,9 @@ struct fsp_graph_store {
 
 /* A graph with no arrays. farspan_graph_destroy() frees it at any stage. */
 farspan_status fsp_graph_new(farspan_graph **graph);
+
+/* A graph like `source` that borrows its arrays, and is neither open-ended nor shared. */
+farspan_status fsp_graph_borrow(const farspan_graph *source, farspan_graph **graph);
 
 /* Makes `data` the graph's array, in place of one that it does not own. */
 void fsp_graph_attach(farspan_graph *graph, enum fsp_array array, void *data, size_t bytes, bool owned);

@@ -90,7 +90,7 @@ static void link_children(farspan_model *model)
 {
     struct fsp_repeat *blocks = model->blocks.data;
     for (size_t b = 0; b < model->blocks.count; b++)
-        blocks[b].child_count = 0;
+        blocks[b].child_count = blocks[b].declaration_count = 0;
     for (size_t b = 1; b < model->blocks.count; b++)
         blocks[blocks[b].parent].child_count++;
     uint32_t next = 0;
@@ -116,6 +116,7 @@ static void link_children(farspan_model *model)
 
 farspan_status fsp_model_finish(farspan_model *model)
 {
+    model->children.count = 0;
     FSP_TRY(FSP_VEC_RESERVE(model->children, model->blocks.count));
     model->children.count = model->blocks.count - 1;
     link_children(model);

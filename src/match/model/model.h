@@ -91,11 +91,11 @@ farspan_status fsp_model_create(const char *name, farspan_model **model);
 /* Sorts `observables`, cancels pairs, and gives the number of the list that is left. */
 farspan_status fsp_model_add_observables(farspan_model *model, uint32_t *observables, size_t count, uint32_t *list);
 
-/* Builds the indexes, once everything has been added. */
+/* Builds the indexes, once everything has been added or changed. */
 farspan_status fsp_model_finish(farspan_model *model);
 
 /* A copy in which `block`, a child of block 0 that shifts, has `count` iterations. The caller keeps the number of
- * detectors within the limit. */
+ * detectors within the limit. With its own count, it is a plain copy. */
 farspan_status fsp_model_with_count(const farspan_model *model, uint32_t block, uint64_t count, farspan_model **copy);
 
 size_t fsp_model_bytes(const farspan_model *model);

@@ -18,20 +18,6 @@ struct reader {
     FSP_VEC(char) text; /* Read, and not yet parsed. */
 };
 
-static farspan_status check_encoding(const struct reader *reader)
-{
-    static const struct {
-        char start[3];
-        const char *cause;
-    } signs[] = {{"\xFF\xFE", "is UTF-16 text; save it as UTF-8"},
-                 {"\xFE\xFF", "is UTF-16 text; save it as UTF-8"},
-                 {"\x1F\x8B", "is compressed; unpack it with gunzip"}};
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
-        if (reader->text.count >= 2 && memcmp(reader->text.data, signs[i].start, 2) == 0)
-            return farspan_fail(FARSPAN_ERR_FORMAT, "%s, line 1: the model %s", reader->name, signs[i].cause);
-    return FARSPAN_OK;
-}
-
 /* Parses the whole lines and keeps the rest. No line ends before `searched`. */
 static farspan_status feed(struct reader *reader, size_t searched)
 {
@@ -53,7 +39,7 @@ static farspan_status feed(struct reader *reader, size_t searched)
 static farspan_status read_all(struct reader *reader, farspan_model **model)
 {
     FSP_TRY(fsp_parser_create(reader->name, &reader->parser));
-    for (bool first = true, last = false; !last; first = false) {
+    for (bool last = false; !last;) {
         size_t kept = reader->text.count;
         if (kept > MAX_LINE)
             return farspan_fail(FARSPAN_ERR_LIMIT, "%s, line %" PRIu64 ": the line is longer than the limit of 16 MiB",
@@ -65,8 +51,6 @@ static farspan_status read_all(struct reader *reader, farspan_model **model)
                 return farspan_fail(FARSPAN_ERR_IO, "cannot read %s: %s", reader->name, strerror(errno));
             clearerr(reader->file);
         }
-        if (first)
-            FSP_TRY(check_encoding(reader));
         last = feof(reader->file);
         if (last)
             reader->text.data[reader->text.count++] = '\n';

@@ -35,7 +35,8 @@ farspan_status fsp_scan_unexpected(const struct fsp_scanner *scanner, const char
     if (is_visible(after) || fsp_is_blank(after) || fsp_is_line_end(after))
         return fsp_scan_fail(scanner, FARSPAN_ERR_FORMAT, "expected %s, but found '%.*s'", expected, length, where);
     return fsp_scan_fail(scanner, FARSPAN_ERR_FORMAT,
-                         "expected %s, but found the byte 0x%02X; outside comments and tags a model is ASCII text",
+                         "expected %s, but found the byte 0x%02X; a model is uncompressed UTF-8 text, with only ASCII "
+                         "outside comments and tags",
                          expected, (unsigned char)after);
 }
 
