@@ -3,7 +3,11 @@
 #define FARSPAN_STATUS_H
 
 #if defined(__GNUC__)
+#if __has_attribute(noplt) /* A small transfer costs little more than its call, so one jump less shows. */
+#define FARSPAN_API __attribute__((visibility("default"), noplt))
+#else
 #define FARSPAN_API __attribute__((visibility("default")))
+#endif
 #define FARSPAN_PRINTF(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 #define FARSPAN_NORETURN __attribute__((noreturn))
 #else

@@ -37,7 +37,7 @@ FSP_COLD farspan_status fsp_refuse_word(const char *call, int rank, const void *
 /* memcpy(), but a word moves with no call and in one piece, so that a rank that polls it never sees half. */
 static inline void fsp_copy(void *dest, const void *src, size_t len)
 {
-    if (len == sizeof(uint64_t))
+    if (FSP_LIKELY(len == sizeof(uint64_t)))
         memcpy(dest, src, sizeof(uint64_t));
     else if (len == sizeof(uint32_t))
         memcpy(dest, src, sizeof(uint32_t));
