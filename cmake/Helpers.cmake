@@ -74,7 +74,7 @@ function(farspan_add_unit_test source)
     string(REPLACE "/" "-" name ${name})
     farspan_add_executable(${name} tests ${name} SOURCES ${source} ${arg_SOURCES}
                            LIBRARIES ${arg_LIBRARIES} PkgConfig::CMOCKA)
-    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "unit;${arg_LABELS}")
     foreach(ranks IN LISTS arg_RANKS)
