@@ -1,7 +1,7 @@
 target_sources(farspan_match_objects PRIVATE kernels.c kernels_portable.c patch.c solver.c terrain.c tree.c)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+    set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -fno-tree-slp-vectorize) # Packing scalar work into vectors slows these loops.
     set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512vl -mavx512vbmi2)
     foreach(set avx2 avx512)
         target_sources(farspan_match_objects PRIVATE kernels_${set}.c)

@@ -120,7 +120,8 @@ static inline bool node_is_free(const struct fsp_solver *solver, uint32_t positi
         return true;
     uint32_t cell = *fsp_ground_occupant(&solver->ground, position) & ~FSP_CELL_FLAG;
     const struct fsp_region *event = &solver->regions.at[solver->cells.at[cell].event];
-    return event->slope < 0 ? event->cell != cell : event->radius + event->slope * solver->now < solver->cells.at[cell].distance;
+    return event->slope < 0 ? event->cell != cell
+                            : event->radius + event->slope * solver->now < solver->cells.at[cell].distance;
 }
 
 static inline void arrive(struct fsp_solver *solver, uint32_t index, uint32_t detail)

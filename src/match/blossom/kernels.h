@@ -6,6 +6,9 @@
 
 #define FSP_FOUND_SLACK 80 /* The pre-pass may write this many entries past the positions of a part. */
 
+/* The longest delta whose bit is sure to lie within `bytes` bytes of the node's own. */
+#define FSP_NEAR_REACH(bytes) (8 * (bytes)-8)
+
 struct fsp_kernels {
     const char *name;
     /* Sieves `bits` onto the ground, makes the seeds, settles those that it can, and opens the rest as roots. */

@@ -26,18 +26,19 @@ static inline __m512i pick_words(const uint8_t *bytes, __m512i index)
 }
 
 /* When all neighbours lie within one or two thousand bits, a permute does the work of a gather several times faster. */
-static inline unsigned taken_lanes(const struct fsp_block *block, const uint8_t *taken, uint32_t offset, uint32_t reach)
+static inline __attribute__((always_inline)) unsigned taken_lanes(const struct fsp_block *block, const uint8_t *taken,
+                                                                  uint32_t offset, uint32_t reach)
 {
     __m512i delta = _mm512_load_si512(block->delta), bit, words;
-    if (reach <= 504) {
+    if (reach <= FSP_NEAR_REACH(64)) {
         bit = _mm512_add_epi32(delta, _mm512_set1_epi32((int)(offset % 8 + 512)));
         words = pick_words(taken + offset / 8 - 64, _mm512_srli_epi32(bit, 5));
-    } else if (reach <= 1016) {
+    } else if (reach <= FSP_NEAR_REACH(128)) {
         bit = _mm512_add_epi32(delta, _mm512_set1_epi32((int)(offset % 8)));
         __m512i index = _mm512_srli_epi32(bit, 5);
-        words = _mm512_mask_blend_epi32(_mm512_cmplt_epi32_mask(bit, _mm512_setzero_si512()),
-                                        pick_words(taken + offset / 8, index),
-                                        pick_words(taken + offset / 8 - 128, index));
+        words =
+            _mm512_mask_blend_epi32(_mm512_cmplt_epi32_mask(bit, _mm512_setzero_si512()),
+                                    pick_words(taken + offset / 8, index), pick_words(taken + offset / 8 - 128, index));
     } else {
         bit = _mm512_add_epi32(delta, _mm512_set1_epi32((int)offset));
         words = _mm512_i32gather_epi32(_mm512_srli_epi32(bit, 5), taken, 4);

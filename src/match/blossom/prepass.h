@@ -45,7 +45,7 @@ static void aim_by_lanes(struct fsp_solver *solver, uint32_t seed)
     const struct fsp_terrain *terrain = &solver->terrain;
     const struct fsp_seeds *seeds = &solver->seeds;
     uint32_t row = seeds->row[seed];
-    seeds->radius[seed] = FSP_MIN(terrain->rows[row].lightest, FSP_MAX_WEIGHT);
+    seeds->radius[seed] = FSP_MIN(terrain->rows[row].lightest, FSP_NO_EDGE - 1);
     seeds->partner[seed] = 0;
     seeds->mask[seed] = terrain->rows[row].masks;
     for (uint32_t lane = 0; lane < terrain->rows[row].degree; lane++) {
@@ -64,30 +64,46 @@ static void aim_by_lanes(struct fsp_solver *solver, uint32_t seed)
     }
 }
 
-/* Lanes ascend by weight, so the first that is taken is the nearest. The boundary's and the padding's lead back to the
- * seed itself, and are always taken. */
-static inline void aim_seeds(struct fsp_solver *solver, uint32_t first, uint32_t last)
+static inline __attribute__((always_inline)) void probe_seeds(const struct fsp_solver *solver, size_t first,
+                                                              size_t last, uint32_t reach)
 {
     const struct fsp_seeds seeds = solver->seeds;
     const struct fsp_ground ground = solver->ground;
+    const struct fsp_block *blocks = solver->terrain.blocks;
+    for (size_t seed = first; seed <= last; seed++)
+        seeds.mask[seed] =
+            taken_lanes(&blocks[seeds.row[seed]], ground.taken, seeds.position[seed] - ground.range.low, reach);
+}
+
+/* Lanes ascend by weight, so the first that is taken is the nearest. The boundary's and the padding's lead back to the
+ * seed itself, and are always taken. The lanes wait in seeds.mask: two short loops overlap more seeds than one long. */
+static inline void aim_seeds(struct fsp_solver *solver, size_t first, size_t last)
+{
+    uint32_t reach = solver->terrain.graph->reach;
+    if (reach <= FSP_NEAR_REACH(32))
+        probe_seeds(solver, first, last, FSP_NEAR_REACH(32));
+    else if (reach <= FSP_NEAR_REACH(64))
+        probe_seeds(solver, first, last, FSP_NEAR_REACH(64));
+    else if (reach <= FSP_NEAR_REACH(128))
+        probe_seeds(solver, first, last, FSP_NEAR_REACH(128));
+    else
+        probe_seeds(solver, first, last, UINT32_MAX);
+
+    const struct fsp_seeds seeds = solver->seeds;
+    const uint32_t *occupant = solver->ground.occupant, low = solver->ground.range.low;
     const struct fsp_row *rows = solver->terrain.rows;
     const struct fsp_block *blocks = solver->terrain.blocks;
-    uint32_t reach = solver->terrain.graph->reach;
     for (size_t seed = first; seed <= last; seed++) {
-        const struct fsp_block *block = &blocks[seeds.row[seed]];
-        const struct fsp_row *row = &rows[seeds.row[seed]];
-        uint32_t offset = seeds.position[seed] - ground.range.low;
-        unsigned lanes = taken_lanes(block, ground.taken, offset, reach);
-        if (FSP_UNLIKELY(lanes == 0)) {
+        if (FSP_UNLIKELY(seeds.mask[seed] == 0)) {
             aim_by_lanes(solver, (uint32_t)seed);
             continue;
         }
-        unsigned lane = (unsigned)__builtin_ctz(lanes);
-        int32_t delta = block->delta[lane], half = block->weight[lane] >> (delta != 0);
-        int32_t most = FSP_MIN(row->lightest, FSP_MAX_WEIGHT);
+        size_t row = seeds.row[seed], lane = (size_t)__builtin_ctz(seeds.mask[seed]);
+        int32_t delta = blocks[row].delta[lane], half = blocks[row].weight[lane] >> (delta != 0);
+        int32_t most = FSP_MIN(rows[row].lightest, FSP_NO_EDGE - 1);
+        seeds.partner[seed] = occupant[seeds.position[seed] - low + (uint32_t)delta] & (0U - (half <= most));
         seeds.radius[seed] = FSP_MIN(half, most);
-        seeds.partner[seed] = ground.occupant[offset + (uint32_t)delta] & (0U - (half <= most));
-        seeds.mask[seed] = row->masks + lane;
+        seeds.mask[seed] = rows[row].masks + (uint32_t)lane;
     }
 }
 

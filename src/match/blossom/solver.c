@@ -227,8 +227,8 @@ void fsp_solver_refill(struct fsp_solver *solver, uint32_t top)
 {
     const struct fsp_terrain *terrain = &solver->terrain;
     solver->scratch.count = 0;
-    FSP_EACH_EVENT (event, solver, top)
-        *FSP_PUSH(solver->scratch) = solver->regions.at[event].cell;
+    FSP_EACH_EVENT(event, solver, top)
+    *FSP_PUSH(solver->scratch) = solver->regions.at[event].cell;
     for (size_t k = 0; k < solver->scratch.count; k++) {
         uint32_t cell = solver->scratch.at[k], row = solver->cells.at[cell].row;
         int64_t depth = fsp_cell_depth(solver, cell);

@@ -101,10 +101,10 @@ struct fsp_solver {
 
     /* The tree that is growing. */
     int64_t now;
-    int64_t finish;          /* When it will first touch a terminal, a wall or the boundary, as far as is known, */
-    struct fsp_link last;    /* and by which path. */
-    fsp_queue queue;         /* What happens before then. */
-    FSP_ARRAY(uint32_t) members;   /* Regions that have been tops of it. */
+    int64_t finish;              /* When it will first touch a terminal, a wall or the boundary, as far as is known, */
+    struct fsp_link last;        /* and by which path. */
+    fsp_queue queue;             /* What happens before then. */
+    FSP_ARRAY(uint32_t) members; /* Regions that have been tops of it. */
     FSP_ARRAY(uint32_t) unscanned; /* Growing cells whose neighbours have yet to be looked at. */
     FSP_ARRAY(uint32_t) scratch;
     FSP_ARRAY(struct fsp_link) links;

@@ -11,7 +11,8 @@ static inline void set_slope(struct fsp_region *region, int slope, int64_t now)
 /* For a top, or for one that has just gone into a blossom. */
 static inline void move_events(struct fsp_solver *solver, uint32_t region, int slope)
 {
-    FSP_EACH_EVENT (event, solver, region) {
+    FSP_EACH_EVENT(event, solver, region)
+    {
         set_slope(&solver->regions.at[event], slope, solver->now);
         solver->regions.at[event].terminal = false;
         solver->regions.at[event].touched = true;
@@ -21,7 +22,8 @@ static inline void move_events(struct fsp_solver *solver, uint32_t region, int s
 /* Drops the cells that the events have lost or shrunk away from, and has the others scanned. */
 static inline void wake_cells(struct fsp_solver *solver, uint32_t region)
 {
-    FSP_EACH_EVENT (event, solver, region) {
+    FSP_EACH_EVENT(event, solver, region)
+    {
         struct fsp_cell *cells = solver->cells.at;
         int64_t radius = solver->regions.at[event].radius + solver->now;
         uint32_t kept = solver->regions.at[event].cell;
@@ -34,7 +36,7 @@ static inline void wake_cells(struct fsp_solver *solver, uint32_t region)
             }
             if (stands) {
                 uint32_t offset = cells[cell].position - solver->ground.range.low;
-                solver->ground.taken[offset / 8] &= (uint8_t)~(1U << offset % 8);
+                solver->ground.taken[offset / 8] &= (uint8_t) ~(1U << offset % 8);
             }
             cells[kept].next = cells[cell].next;
             cells[cell].next = solver->spare_cell;
@@ -73,8 +75,8 @@ void fsp_tree_plant(struct fsp_solver *solver, uint32_t root)
 
 static void relabel(struct fsp_solver *solver, uint32_t region, uint32_t label)
 {
-    FSP_EACH_EVENT (event, solver, region)
-        solver->regions.at[event].label = label;
+    FSP_EACH_EVENT(event, solver, region)
+    solver->regions.at[event].label = label;
 }
 
 /* The blossom takes the label of its largest child, so that nesting does not relabel the same events many times. */
@@ -266,9 +268,9 @@ static void dissolve_blossom(struct fsp_solver *solver, uint32_t blossom)
             start_shrinking(solver, children[k], k == 0 ? regions[blossom].up : fsp_link_reverse(links[k - 1]));
     }
     for (size_t k = steps + 1; k < count; k++)
-        FSP_EACH_EVENT (event, solver, children[k])
-            for (uint32_t cell = regions[event].cell; cell; cell = solver->cells.at[cell].next)
-                warn_neighbours(solver, cell);
+        FSP_EACH_EVENT(event, solver, children[k])
+    for (uint32_t cell = regions[event].cell; cell; cell = solver->cells.at[cell].next)
+        warn_neighbours(solver, cell);
     regions[blossom] = (struct fsp_region){.next = solver->spare_region};
     solver->spare_region = blossom;
 }
@@ -303,8 +305,8 @@ void fsp_tree_finish(struct fsp_solver *solver)
         move_events(solver, other, 0);
     } else {
         uint32_t top = fsp_solver_top(solver, link.from);
-        FSP_EACH_EVENT (event, solver, top)
-            regions[event].terminal = true;
+        FSP_EACH_EVENT(event, solver, top)
+        regions[event].terminal = true;
     }
     for (;;) {
         struct fsp_region *grown = &regions[fsp_solver_top(solver, link.from)];
@@ -333,7 +335,8 @@ uint64_t fsp_solver_pair_off(struct fsp_solver *solver, uint32_t top)
 {
     struct fsp_region *regions = solver->regions.at;
     struct fsp_link match = regions[top].match;
-    bool counts = match.to == FSP_TO_BOUNDARY || (fsp_link_joins_events(match) && fsp_solver_top(solver, match.to) > top);
+    bool counts =
+        match.to == FSP_TO_BOUNDARY || (fsp_link_joins_events(match) && fsp_solver_top(solver, match.to) > top);
     uint64_t mask = counts ? match.mask : 0;
     regions[match.from].mate = match.to;
     if (!regions[top].child)

@@ -84,7 +84,8 @@ static void gather_duals(struct gathering *gathering, const struct fsp_group *gr
             continue;
         }
         for (uint32_t c = 0; c < saved[k].child_count; c++)
-            around[saved[k].first_child + c] = (farspan_region){around[k].dual + saved[k].radius, answer->blossoms.count};
+            around[saved[k].first_child + c] =
+                (farspan_region){around[k].dual + saved[k].radius, answer->blossoms.count};
         *FSP_PUSH(answer->blossoms) = (farspan_region){saved[k].radius, around[k].parent};
     }
 }
@@ -96,7 +97,8 @@ static void gather_group(void *context, const struct fsp_group *group)
     for (uint32_t k = 0; k < group->region_count; k++) {
         if (saved[k].child_count > 0 || saved[k].mate < saved[k].position)
             continue;
-        struct fsp_edge ends = {saved[k].position, saved[k].mate == FSP_TO_BOUNDARY ? saved[k].position : saved[k].mate};
+        struct fsp_edge ends = {saved[k].position,
+                                saved[k].mate == FSP_TO_BOUNDARY ? saved[k].position : saved[k].mate};
         fsp_find_path(&gathering->answer->finder, gathering->terrain, ends, &gathering->answer->edges);
         if (gathering->proof)
             *FSP_PUSH(gathering->answer->pairs) = detectors_of(gathering->terrain->graph, ends);
@@ -240,8 +242,8 @@ void fsp_answer_gather(struct fsp_answer *answer, struct fsp_fuser *fuser, const
 void fsp_answer_release(struct fsp_answer *answer)
 {
     fsp_path_finder_release(&answer->finder);
-    void *arrays[] = {answer->edges.at,  answer->changed_edges.at, answer->prediction.at, answer->errors.at,
-                      answer->events.at, answer->pairs.at,         answer->regions.at,    answer->blossoms.at,
+    void *arrays[] = {answer->edges.at,   answer->changed_edges.at, answer->prediction.at, answer->errors.at,
+                      answer->events.at,  answer->pairs.at,         answer->regions.at,    answer->blossoms.at,
                       answer->nesting.at, answer->changed.at};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
         free(arrays[k]);

@@ -48,21 +48,71 @@ static struct outputs outputs_in(void *bytes, size_t count, const struct fsp_wor
     return (struct outputs){(uint8_t *)(unmatched + count), worker->weights ? bytes : NULL, unmatched};
 }
 
-/* The chunk's shots in memory, with 8 bytes after them. */
+/* The chunk's shots in memory, with 8 bytes after their strides. */
 static const uint8_t *chunk_events(const struct chunk *chunk)
 {
     struct fsp_worker *worker = chunk->worker;
     struct fsp_shot shot = fsp_batch_shot(chunk->deal->decoder, chunk->deal->batch, chunk->first);
+    size_t room = chunk->count * chunk->deal->batch->stride + 8;
     size_t bytes = (chunk->count - 1) * chunk->deal->batch->stride + fsp_shot_bytes(worker->graph);
-    if (shot.bytes && bytes + 8 <= shot.readable)
+    if (shot.bytes && room <= shot.readable)
         return shot.bytes;
-    FSP_RESERVE(worker->chunk, bytes + 8);
-    memset(worker->chunk.at + bytes, 0, 8);
+    FSP_RESERVE(worker->chunk, room);
+    memset(worker->chunk.at + bytes, 0, room - bytes);
     if (shot.bytes)
         memcpy(worker->chunk.at, shot.bytes, bytes);
     else if (shot.read && bytes > 0)
         fsp_check(shot.read(shot.context, shot.offset, bytes, worker->chunk.at));
     return worker->chunk.at;
+}
+
+static inline void keep_result(struct outputs outputs, size_t shot, struct fsp_result result)
+{
+    outputs.unmatched[shot] = !result.matched;
+    if (outputs.weights)
+        outputs.weights[shot] = result.weight;
+}
+
+static void decode_singly(struct fsp_worker *worker, const uint8_t *bits, size_t stride, size_t count,
+                          struct outputs outputs)
+{
+    size_t prediction_bytes = fsp_prediction_bytes(worker->graph);
+    bool plain = fsp_worker_is_plain(worker);
+    for (size_t k = 0; k < count; k++, bits += stride) {
+        struct fsp_result result = {.prediction = outputs_from(outputs, k, prediction_bytes).predictions};
+        if (plain)
+            fsp_worker_decode_plain(worker, bits, &result);
+        else
+            fsp_worker_decode(worker, &(struct fsp_shot){bits, .readable = fsp_shot_bytes(worker->graph) + 8}, &result);
+        keep_result(outputs, k, result);
+    }
+}
+
+static void decode_tile(struct fsp_worker *worker, const uint8_t *bits, size_t stride, struct outputs outputs)
+{
+    if (worker->tile.count == 0)
+        memset(FSP_PUSH(worker->tile), 0, sizeof *worker->tile.at);
+    struct fsp_tile *tile = worker->tile.at;
+    fsp_tile_lay(tile, worker->graph, stride, worker->weights);
+    size_t shots = tile->shots;
+    if (!fsp_tile_solve(tile, bits)) {
+        decode_singly(worker, bits, stride, shots, outputs);
+        return;
+    }
+    worker->fuser.stats.parts += shots;
+    worker->fuser.stats.events += tile->solver.seeds.count;
+    const farspan_graph graph = *worker->graph; /* A copy, which the stores below are known not to change. */
+    for (size_t k = 0; k < shots; k++) {
+        struct fsp_result result = {.prediction = outputs_from(outputs, k, fsp_prediction_bytes(&graph)).predictions};
+        fsp_result_from_mask(&graph, true, tile->weights[k], tile->masks[k], &result);
+        keep_result(outputs, k, result);
+    }
+}
+
+/* How many shots are decoded at once. */
+static size_t tile_shots(const struct fsp_worker *worker, size_t stride)
+{
+    return fsp_worker_is_plain(worker) ? FSP_MAX(fsp_tile_shots(worker->graph, stride), 1) : 1;
 }
 
 static void decode_chunk(void *context)
@@ -71,18 +121,11 @@ static void decode_chunk(void *context)
     struct fsp_worker *worker = chunk->worker;
     const uint8_t *bits = chunk_events(chunk);
     size_t stride = chunk->deal->batch->stride, prediction_bytes = fsp_prediction_bytes(worker->graph);
-    struct outputs outputs = chunk->outputs;
-    bool plain = fsp_worker_is_plain(worker);
-    for (size_t k = 0; k < chunk->count; k++, bits += stride) {
-        struct fsp_result result = {.prediction = outputs_from(outputs, k, prediction_bytes).predictions};
-        if (plain)
-            fsp_worker_decode_plain(worker, bits, &result);
-        else
-            fsp_worker_decode(worker, &(struct fsp_shot){bits, .readable = fsp_shot_bytes(worker->graph) + 8}, &result);
-        outputs.unmatched[k] = !result.matched;
-        if (outputs.weights)
-            outputs.weights[k] = result.weight;
-    }
+    size_t done = 0, together = tile_shots(worker, stride);
+    for (; together > 1 && done + together <= chunk->count; done += together)
+        decode_tile(worker, bits + done * stride, stride, outputs_from(chunk->outputs, done, prediction_bytes));
+    decode_singly(worker, bits + done * stride, stride, chunk->count - done,
+                  outputs_from(chunk->outputs, done, prediction_bytes));
 }
 
 static farspan_status decode_range(void *context, size_t begin, size_t end, int thread)
@@ -113,7 +156,8 @@ static void take_chunks(void *context)
         chunk->count = FSP_MIN(deal->grain, deal->count - first);
         decode_chunk(chunk);
         struct outputs from = chunk->outputs;
-        struct outputs to = outputs_from(outputs_in(deal->decoder->store.bytes, deal->count, worker), first, prediction_bytes);
+        struct outputs to =
+            outputs_from(outputs_in(deal->decoder->store.bytes, deal->count, worker), first, prediction_bytes);
         fsp_check(farspan_put(0, to.predictions, from.predictions, chunk->count * prediction_bytes));
         fsp_check(farspan_put(0, to.unmatched, from.unmatched, chunk->count * sizeof(bool)));
         fsp_check(farspan_put(0, to.weights, from.weights, from.weights ? chunk->count * sizeof(int64_t) : 0));
@@ -167,7 +211,8 @@ farspan_status fsp_deal_shots(farspan_decoder *decoder, const farspan_batch *bat
     size_t grain = CHUNK_BYTES / FSP_MAX(batch->stride, result_bytes(decoder->workers));
     if (workers > 1)
         grain = FSP_MIN(grain, batch->shots / (workers * CHUNKS_PER_WORKER));
-    struct deal deal = {decoder, batch, 0, batch->shots, FSP_MAX(grain, 1)};
+    size_t together = tile_shots(decoder->workers, batch->stride);
+    struct deal deal = {decoder, batch, 0, batch->shots, FSP_MAX(grain / together, 1) * together};
     if (fsp_decoder_spans_ranks(decoder))
         return deal_to_ranks(&deal);
     return farspan_executor_for(decoder->executor, batch->shots, deal.grain, decode_range, &deal);

@@ -64,8 +64,8 @@ static void make_workers(void *context)
         fsp_raise(farspan_fail(FARSPAN_ERR_NOMEM, "decoder: no memory for %zu workers", threads));
     memset(decoder->workers, 0, bytes);
     decoder->threads = threads;
-    decoder->partition =
-        fsp_partition_choose(decoder->graph, creation->options.rounds_per_partition, threads * (size_t)decoder->family.ranks);
+    decoder->partition = fsp_partition_choose(decoder->graph, creation->options.rounds_per_partition,
+                                              threads * (size_t)decoder->family.ranks);
     for (size_t k = 0; k < threads; k++)
         fsp_worker_reset(&decoder->workers[k], decoder->graph, decoder->partition, creation->options.verify);
 }
@@ -80,7 +80,8 @@ static farspan_status join_ranks(farspan_decoder *decoder, int inboxes)
         decoder->workers[k].partition = decoder->partition;
     decoder->store.rank = farspan_rank();
     void *block = NULL;
-    status = farspan_heap_alloc_zeroed(1, sizeof *decoder->mailbox + (size_t)inboxes * sizeof(struct fsp_inbox), &block);
+    status =
+        farspan_heap_alloc_zeroed(1, sizeof *decoder->mailbox + (size_t)inboxes * sizeof(struct fsp_inbox), &block);
     decoder->mailbox = block;
     return status;
 }
@@ -224,8 +225,10 @@ farspan_status farspan_decoder_decode(farspan_decoder *decoder, const farspan_ba
     const bool *unmatched = decoding.batch.unmatched;
     const bool *first = unmatched && !batch->unmatched ? memchr(unmatched, true, batch->shots) : NULL;
     if (first)
-        status = farspan_fail(FARSPAN_ERR_ARG, "decode: shot %td has no solution: an odd number of its events lie in a "
-                              "part of the graph with no boundary", first - unmatched);
+        status = farspan_fail(FARSPAN_ERR_ARG,
+                              "decode: shot %td has no solution: an odd number of its events lie in a "
+                              "part of the graph with no boundary",
+                              first - unmatched);
     status = fsp_decoder_agree(decoder, status);
     if (decoder->mailbox) /* No rank adds more until the next batch has met in start_batch(). */
         fsp_stats_move(&decoder->totals, &decoder->mailbox->totals);

@@ -61,7 +61,7 @@ static void every_kernel_gives_the_portable_answer(void **state)
     fsp_kernels_list(kernels);
     if (!kernels[1])
         skip();
-    static const unsigned widths[] = {5, 40, 503, 504, 505, 1015, 1016, 1017};
+    static const unsigned widths[] = {5, 248, 249, 504, 505, 700, 1016, 1017};
     for (unsigned seed = 0; seed < cases(16); seed++) {
         seed_with(seed);
         struct shape shape = {widths[seed % 8], 3, 1, seed / 8 % 2 * 4, .boundary = 5, .observables = 3};
@@ -76,6 +76,39 @@ static void every_kernel_gives_the_portable_answer(void **state)
             assert_memory_equal(&portable, &vector, sizeof vector);
         }
         unsetenv("FARSPAN_MATCH_KERNELS");
+        free(shots);
+        farspan_graph_destroy(graph);
+    }
+}
+
+static void shots_side_by_side_get_the_answers_that_they_get_alone(void **state)
+{
+    (void)state;
+    enum { SHOTS = 600 };
+    for (unsigned seed = 0; seed < cases(40); seed++) {
+        seed_with(seed);
+        struct shape shape = random_shape(7);
+        shape.observables = 3;
+        shape.boundary += seed % 4 ? 20 : 0;
+        farspan_graph *graph = random_graph(shape, 2 + below(12), (farspan_graph_options){0});
+        size_t detectors = farspan_graph_describe(graph)->detectors, stride = (detectors + 7) / 8 + below(3);
+        uint8_t *shots = random_shots(8 * stride, SHOTS), predictions[SHOTS];
+        int64_t weights[SHOTS];
+        bool unmatched[SHOTS];
+        farspan_decoder *decoder = NULL;
+        ASSERT_OK(farspan_decoder_create(graph, NULL, &decoder));
+        farspan_batch batch = {SHOTS, stride, shots, .predictions = predictions, weights, unmatched};
+        ASSERT_OK(farspan_decoder_decode(decoder, &batch));
+        for (size_t k = 0; k < SHOTS; k++) {
+            struct answers alone = {0};
+            batch = (farspan_batch){
+                1, stride, shots + k * stride, .predictions = alone.predictions, alone.weights, alone.unmatched};
+            ASSERT_OK(farspan_decoder_decode(decoder, &batch));
+            assert_int_equal(predictions[k], alone.predictions[0]);
+            assert_int_equal(weights[k], alone.weights[0]);
+            assert_int_equal(unmatched[k], alone.unmatched[0]);
+        }
+        farspan_decoder_destroy(decoder);
         free(shots);
         farspan_graph_destroy(graph);
     }
@@ -184,6 +217,7 @@ int main(void)
         cmocka_unit_test(any_cut_gives_a_proved_answer_of_the_same_weight),
         cmocka_unit_test(predictions_are_those_of_the_proved_edges),
         cmocka_unit_test(every_kernel_gives_the_portable_answer),
+        cmocka_unit_test(shots_side_by_side_get_the_answers_that_they_get_alone),
         cmocka_unit_test(threads_give_the_same_weights_and_repeat_their_answers),
         cmocka_unit_test(a_second_pass_is_proved_for_its_own_weights),
         cmocka_unit_test(a_reweight_holds_for_one_shot),

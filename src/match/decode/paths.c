@@ -1,4 +1,5 @@
-/* Dijkstra's search from both ends at once. The path crosses from the nodes nearer to one to those nearer to the other. */
+/* Dijkstra's search from both ends at once. The path crosses from the nodes nearer to one to those nearer to the other.
+ */
 #include "match/decode/paths.h"
 
 #include <stdlib.h>

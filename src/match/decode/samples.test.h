@@ -149,8 +149,9 @@ static inline struct answers decode_with(const farspan_graph *graph, farspan_dec
     struct answers answers = {0};
     farspan_decoder *decoder = NULL;
     ASSERT_OK(farspan_decoder_create(graph, &options, &decoder));
-    farspan_batch batch = {shots, (farspan_graph_describe(graph)->detectors + 7) / 8, events,
-                           .predictions = answers.predictions, answers.weights, answers.unmatched};
+    farspan_batch batch = {shots,           (farspan_graph_describe(graph)->detectors + 7) / 8,
+                           events,          .predictions = answers.predictions,
+                           answers.weights, answers.unmatched};
     ASSERT_OK(farspan_decoder_decode(decoder, &batch));
     farspan_decoder_destroy(decoder);
     return answers;

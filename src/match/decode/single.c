@@ -82,11 +82,13 @@ static uint32_t position_of(const farspan_graph *graph, uint64_t detector)
 static struct fsp_weighted_edge check_reweight(const farspan_graph *graph, farspan_reweight reweight, size_t number)
 {
     farspan_pair ends = reweight.edge;
-    uint32_t a = position_of(graph, ends.first), b = ends.second == FARSPAN_BOUNDARY ? a : position_of(graph, ends.second);
+    uint32_t a = position_of(graph, ends.first),
+             b = ends.second == FARSPAN_BOUNDARY ? a : position_of(graph, ends.second);
     struct fsp_edge edge = {FSP_MIN(a, b), FSP_MAX(a, b)};
     if (ends.first == ends.second || !fsp_edge_find(graph, edge).exists)
-        fsp_raise(farspan_fail(FARSPAN_ERR_ARG, "solve: reweight %zu, at detector %" PRIu64 ", names no edge of the graph",
-                               number, ends.first));
+        fsp_raise(farspan_fail(FARSPAN_ERR_ARG,
+                               "solve: reweight %zu, at detector %" PRIu64 ", names no edge of the graph", number,
+                               ends.first));
     double weight = 2 * round(reweight.weight * graph->info.scale / 2);
     if (!(reweight.weight >= 0 && weight <= MAX_REWEIGHT))
         fsp_raise(farspan_fail(FARSPAN_ERR_ARG, "solve: reweight %zu is %g, and this graph's range is 0 to %g", number,
@@ -155,7 +157,9 @@ farspan_status farspan_decoder_solve(farspan_decoder *decoder, const uint64_t *e
 {
     if (!decoder || !solution || (!events && event_count > 0) || (!reweights && reweight_count > 0))
         return farspan_fail(FARSPAN_ERR_ARG, "solve: %s is NULL",
-                            !decoder ? "the decoder" : !solution ? "the output" : "an array that is not empty");
+                            !decoder    ? "the decoder"
+                            : !solution ? "the output"
+                                        : "an array that is not empty");
     struct request request = {decoder, events, event_count, 0, reweights, reweight_count};
     farspan_status status = fsp_guard(solve, &request);
     for (size_t k = 0; k < request.events_set; k++)

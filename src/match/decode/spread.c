@@ -152,9 +152,9 @@ static bool fuse_ranks(struct spread *spread, farspan_status *status)
         if (whole)
             copy_pieces(spread, pieces);
         struct fsp_inbox *inbox = &decoder->mailbox->inboxes[family->inbox];
-        farspan_status sent = farspan_put_signal(family->parent, inbox->pieces, pieces,
-                                                 whole ? spread->count * sizeof *pieces : 0, &inbox->signal,
-                                                 FARSPAN_SIGNAL_SET, done + !whole);
+        farspan_status sent =
+            farspan_put_signal(family->parent, inbox->pieces, pieces, whole ? spread->count * sizeof *pieces : 0,
+                               &inbox->signal, FARSPAN_SIGNAL_SET, done + !whole);
         *status = *status == FARSPAN_OK ? sent : *status;
     }
     return whole;

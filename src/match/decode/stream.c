@@ -19,10 +19,10 @@ struct farspan_stream {
     bool holds_shot;                   /* Nothing can be solved before the end: see farspan_stream_create(). */
     bool broken;                       /* A failure lost the shot. */
 
-    uint64_t pushed;         /* Detectors of this shot. */
-    uint64_t solved_rounds;  /* Those before it are in `past`, */
-    uint32_t solved;         /* and so are the positions before this, */
-    uint32_t part_end;       /* and the next part ends here. */
+    uint64_t pushed;        /* Detectors of this shot. */
+    uint64_t solved_rounds; /* Those before it are in `past`, */
+    uint32_t solved;        /* and so are the positions before this, */
+    uint32_t part_end;      /* and the next part ends here. */
     fsp_ref past;
     FSP_ARRAY(uint8_t) bits; /* From the byte that holds position `solved`. */
     FSP_ARRAY(uint8_t) prediction;
@@ -175,7 +175,8 @@ static const farspan_graph *graph_of_run(farspan_stream *stream)
 {
     if (!stream->stretch) {
         if (stream->pushed != stream->graph->positions)
-            fsp_raise(farspan_fail(FARSPAN_ERR_ARG, "stream: the shot ends after %" PRIu64 " of the graph's %u detectors",
+            fsp_raise(farspan_fail(FARSPAN_ERR_ARG,
+                                   "stream: the shot ends after %" PRIu64 " of the graph's %u detectors",
                                    stream->pushed, stream->graph->positions));
         return stream->graph;
     }

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "match/support/bits.h"
-
 #define PART_POSITIONS 65536 /* The search state of a part this large stays in cache. */
 #define MIN_PART_ROUNDS 32   /* With fewer, fusions are a large share of the work. */
 
@@ -20,7 +18,8 @@ struct fsp_partition fsp_partition_choose(const farspan_graph *graph, uint64_t r
     return (struct fsp_partition){rounds, (total + rounds - 1) / rounds};
 }
 
-void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_partition partition, bool verify)
+void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_partition partition,
+                      bool verify)
 {
     worker->graph = graph;
     worker->partition = partition;
@@ -34,8 +33,10 @@ void fsp_worker_release(struct fsp_worker *worker)
     fsp_fuser_release(&worker->fuser);
     fsp_patch_release(&worker->patch);
     fsp_answer_release(&worker->answer);
-    void *arrays[] = {worker->own_store.bytes, worker->fetched.at, worker->reordered.at,
-                      worker->events.at,       worker->chunk.at,   worker->results.at};
+    if (worker->tile.count > 0)
+        fsp_solver_release(&worker->tile.at->solver);
+    void *arrays[] = {worker->tile.at,   worker->own_store.bytes, worker->fetched.at, worker->reordered.at,
+                      worker->events.at, worker->chunk.at,        worker->results.at};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
         free(arrays[k]);
 }
@@ -133,16 +134,6 @@ void fsp_worker_correlate(struct fsp_worker *worker, const struct fsp_store *sto
     }
     fsp_patch_seal(&worker->patch);
     fsp_terrain_use_patch(&worker->fuser.solver.terrain, &worker->patch);
-}
-
-void fsp_result_from_mask(const farspan_graph *graph, bool matched, int64_t weight, uint64_t mask,
-                          struct fsp_result *result)
-{
-    mask = matched ? mask ^ fsp_load_word(graph->base_prediction) : 0;
-    for (size_t k = 0, bytes = fsp_prediction_bytes(graph); k < bytes; k++, mask >>= 8)
-        result->prediction[k] = (uint8_t)mask;
-    result->weight = matched ? weight + graph->base_weight : 0;
-    result->matched = matched;
 }
 
 void fsp_worker_conclude(struct fsp_worker *worker, const struct fsp_store *store, fsp_ref root,

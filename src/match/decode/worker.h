@@ -4,7 +4,9 @@
 
 #include "match/blossom/patch.h"
 #include "match/decode/answer.h"
+#include "match/decode/tile.h"
 #include "match/fusion/fuse.h"
+#include "match/support/bits.h"
 
 /* How every shot is cut. Part k starts with round k * rounds. */
 struct fsp_partition {
@@ -48,6 +50,7 @@ struct fsp_worker {
     FSP_ARRAY(uint64_t) events;   /* A shot's detectors, for the checker. */
 
     /* For whoever schedules the worker. */
+    FSP_ARRAY(struct fsp_tile) tile; /* None, or one. */
     FSP_ARRAY(uint8_t) chunk;
     FSP_ARRAY(uint8_t) results;
     uint64_t correlated_for;
@@ -57,7 +60,8 @@ struct fsp_worker {
 struct fsp_partition fsp_partition_choose(const farspan_graph *graph, uint64_t rounds, size_t workers);
 
 /* `worker` is zeroed or was used before. */
-void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_partition partition, bool verify);
+void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_partition partition,
+                      bool verify);
 void fsp_worker_release(struct fsp_worker *worker);
 
 static inline size_t fsp_shot_bytes(const farspan_graph *graph)
@@ -79,8 +83,15 @@ static inline bool fsp_worker_is_plain(const struct fsp_worker *worker)
 }
 
 /* Turns the solver's totals into a result. */
-void fsp_result_from_mask(const farspan_graph *graph, bool matched, int64_t weight, uint64_t mask,
-                          struct fsp_result *result);
+static inline void fsp_result_from_mask(const farspan_graph *graph, bool matched, int64_t weight, uint64_t mask,
+                                        struct fsp_result *result)
+{
+    mask = matched ? mask ^ fsp_load_word(graph->base_prediction) : 0;
+    for (size_t k = 0, bytes = fsp_prediction_bytes(graph); k < bytes; k++, mask >>= 8)
+        result->prediction[k] = (uint8_t)mask;
+    result->weight = matched ? weight + graph->base_weight : 0;
+    result->matched = matched;
+}
 
 /* Decodes a shot whose bytes can be read 8 past their end, and keeps no record of it. */
 void fsp_worker_decode_plain(struct fsp_worker *worker, const uint8_t *bits, struct fsp_result *result);

@@ -97,7 +97,8 @@ static void carry_loose_ends(struct fsp_fuser *fuser, const struct fsp_piece *pi
     const struct fsp_loose_end *loose = fsp_piece_loose_ends(piece);
     for (uint32_t k = 0; k < piece->loose_count; k++) {
         uint32_t position = loose[k].position;
-        if (!read_any || !fsp_range_holds(solver->ground.range, position) || !fsp_ground_taken(&solver->ground, position))
+        if (!read_any || !fsp_range_holds(solver->ground.range, position) ||
+            !fsp_ground_taken(&solver->ground, position))
             *FSP_PUSH(fuser->writer.loose) = loose[k];
     }
 }

@@ -37,7 +37,8 @@ static const struct fsp_group *write_group(struct fsp_piece_writer *writer, stru
         *FSP_PUSH(writer->loose) = (struct fsp_loose_end){end_position(solver, match.from), (uint32_t)match.mask};
     }
 
-    FSP_RESERVE(writer->groups, writer->groups.count + (sizeof group + 2 * events * sizeof(struct fsp_saved_region)) / 8);
+    FSP_RESERVE(writer->groups,
+                writer->groups.count + (sizeof group + 2 * events * sizeof(struct fsp_saved_region)) / 8);
     struct fsp_group *written = (void *)(writer->groups.at + writer->groups.count);
     struct fsp_saved_region *saved = (void *)(written + 1);
     for (size_t k = 0; k < solver->scratch.count; k++, saved++) {
