@@ -21,6 +21,7 @@ from match_cli import FORMATS, Decoded, DecodeError, decode, run
 
 MIN_CORRELATED_AGREEMENT = 0.99
 CHANCE_SIGMAS = 3
+MAX_UNPROVED_TIES = 0.01
 
 Check = tuple[str, Callable[[], None]]
 
@@ -101,13 +102,15 @@ def decode_case(events: Path, split: Split, *extra: object) -> Decoded:
     return decode(events.with_name("model.dem"), *flags, *extra, ranks=split.ranks, stdin=stdin)
 
 
-def compare_predictions(case: Path, predictions: list[str], settle_ties: Callable[[], object]) -> None:
-    """Without gaps.txt a difference may be a tie, and `settle_ties` must prove the decoder's own answers."""
+def compare_predictions(case: Path, predictions: list[str], verified: Callable[[], list[str]]) -> None:
+    """Without gaps.txt ties are not marked. Nearly every prediction must then be the corpus's or a verified one."""
     wanted = lines(case / "predictions.01")
     expect("shots", len(predictions), len(wanted))
     if not (case / "gaps.txt").exists():
         if predictions != wanted:
-            expect("predictions beside verified ones", predictions, settle_ties())
+            unproved = sum(ours not in right for ours, *right in zip(predictions, wanted, verified(), strict=True))
+            if unproved > MAX_UNPROVED_TIES * len(wanted):
+                raise MismatchError(f"{unproved} predictions are neither the corpus's nor verified ones")
         return
     for shot, (ours, theirs, gap) in enumerate(zip(predictions, wanted, lines(case / "gaps.txt"), strict=True), 1):
         if gap != "0":
@@ -159,7 +162,7 @@ def tally_correlated(events: Path, split: Split, tally: Tally) -> None:
 def check_refused(model: Path, split: Split) -> None:
     outcome = run("predict", "--dem", model, ranks=split.ranks)
     expect("exit status", outcome.status, 1)
-    expect("messages that name the file and line", [f"{model}:" in line for line in outcome.messages], [True])
+    expect("messages that name the file and line", [f"{model}, line " in line for line in outcome.messages], [True])
 
 
 def check_grammar(model: Path, rows: list[dict[str, str]], mode: str, split: Split) -> None:

@@ -64,11 +64,11 @@ def test_a_bad_command_line(words, phrase, ranks):
 @pytest.mark.parametrize(
     ("text", "phrases"),
     [
-        ("error(0.1) D0\nerror(1.5) D1\n", ["bad.dem:2", "1.5"]),
-        ("error(0.1) D0\n\nerorr(0.1) D1\n", ["bad.dem:3", "erorr"]),
-        ("R 0 1\nX_ERROR(0.1) 0\nM 0 1\nDETECTOR rec[-1]\n", ["bad.dem:1", "stim analyze_errors"]),
-        ("error(0.1) D99999999999\n", ["bad.dem:1", "limit"]),
-        ("error(0.1) D0 L99999999999\n", ["bad.dem:1", "limit"]),
+        ("error(0.1) D0\nerror(1.5) D1\n", ["bad.dem, line 2", "1.5"]),
+        ("error(0.1) D0\n\nerorr(0.1) D1\n", ["bad.dem, line 3", "erorr"]),
+        ("R 0 1\nX_ERROR(0.1) 0\nM 0 1\nDETECTOR rec[-1]\n", ["bad.dem, line 1", "stim analyze_errors"]),
+        ("error(0.1) D99999999999\n", ["bad.dem, line 1", "limit"]),
+        ("error(0.1) D0 L99999999999\n", ["bad.dem, line 1", "limit"]),
         ("repeat 1000000000000 {\nerror(0.1) D0 D1\nshift_detectors 1\n}\n", ["bad.dem", "limit"]),
         ("repeat 1 {\n" * 1000 + "}\n" * 1000, ["bad.dem", "limit"]),
     ],
@@ -84,11 +84,11 @@ def test_a_bad_model(folder, text, phrases, ranks):
 @pytest.mark.parametrize(
     ("name", "content", "phrases"),
     [
-        ("01", b"100\n1001\n", [":2:", "4 bits", "3 detectors"]),
-        ("01", b"100\n1x0\n", [":2:", "'x'"]),
-        ("01", "100\n".encode("utf-16"), [":1:", "UTF-16"]),
-        ("hits", b"0\n\n3\n", [":3:", "bit 3", "3 detectors"]),
-        ("dets", b"shot D0\nshot L0\n", [":2:", "L0", "--in_includes_appended_observables"]),
+        ("01", b"100\n1001\n", ["line 2:", "4 bits", "3 detectors"]),
+        ("01", b"100\n1x0\n", ["line 2:", "'x'"]),
+        ("01", "100\n".encode("utf-16"), ["line 1:", "UTF-16"]),
+        ("hits", b"0\n\n3\n", ["line 3:", "bit 3", "3 detectors"]),
+        ("dets", b"shot D0\nshot L0\n", ["line 2:", "L0", "--in_includes_appended_observables"]),
         ("r8", b"\3\1", ["shot 2", "3 detectors"]),
         ("b8", b"\1\2\x09", ["shot 3", "4 bits", "3 detectors"]),
         ("b8", b"100\n" * 10, ["text in the 01 format"]),

@@ -1,12 +1,9 @@
 """Stim's circuits and files, against PyMatching."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pymatching
 import pytest
-from match_cli import FORMATS, TIME_LIMIT, decode, run
+from match_cli import FORMATS, decode, run
 from match_samples import as_lines, memory_experiment, write_shots
 
 EXPERIMENTS = [
@@ -32,10 +29,9 @@ def their_answers(sample, correlated=False):
     return as_lines(predictions), weights
 
 
-def their_output(*arguments):
-    script = "import pymatching, sys; sys.exit(pymatching.cli(command_line_args=sys.argv[1:]))"
-    words = [sys.executable, "-c", script, *map(str, arguments)]
-    return subprocess.run(words, capture_output=True, check=True, timeout=TIME_LIMIT).stdout
+def their_output(out, *arguments):
+    assert pymatching.cli(command_line_args=[str(word) for word in (*arguments, "--out", out)]) == 0
+    return out.read_bytes()
 
 
 def agreement(ours, theirs):
@@ -76,7 +72,7 @@ def test_both_commands_print_what_pymatching_prints(tmp_path, short, name):
         ["count_mistakes", *common, "--in", events, "--obs_in", truth, "--obs_in_format", name],
         ["count_mistakes", *common, "--in", both, "--in_includes_appended_observables"],
     ):
-        expected = their_output(*arguments)
+        expected = their_output(tmp_path / "theirs", *arguments)
         assert run(*arguments).stdout == expected
         assert run(*arguments, ranks=2).stdout == expected
 

@@ -17,7 +17,7 @@ farspan_status fsp_b8_check_padding(const struct fsp_parser *parser, uint64_t of
     for (size_t at = shape->bytes - 1 - offset % shape->bytes; at < len; at += shape->bytes) {
         if (bytes[at] & mask)
             return farspan_fail(FARSPAN_ERR_FORMAT,
-                                "%s: shot %" PRIu64 ": the shot has at least %" PRIu64 " bits, not %" PRIu64 " (%s)",
+                                "%s, shot %" PRIu64 ": the shot has at least %" PRIu64 " bits, not %" PRIu64 " (%s)",
                                 parser->input.source.name, (offset + at) / shape->bytes + 1,
                                 shape->bits / 8 * 8 + 32 - (uint64_t)__builtin_clz(bytes[at]), shape->bits,
                                 fsp_describe_shape(shape).text);

@@ -74,8 +74,8 @@ farspan_status fsp_parser_fail(const struct fsp_parser *parser, const char *form
     va_end(arguments);
     const char *name = parser->input.source.name;
     if (parser->input.text)
-        return farspan_fail(FARSPAN_ERR_FORMAT, "%s:%" PRIu64 ": %s", name, parser->lines + 1, cause);
-    return farspan_fail(FARSPAN_ERR_FORMAT, "%s: shot %" PRIu64 ": %s", name, parser->shots + 1, cause);
+        return farspan_fail(FARSPAN_ERR_FORMAT, "%s, line %" PRIu64 ": %s", name, parser->lines + 1, cause);
+    return farspan_fail(FARSPAN_ERR_FORMAT, "%s, shot %" PRIu64 ": %s", name, parser->shots + 1, cause);
 }
 
 struct fsp_phrase fsp_describe_shape(const struct fsp_shape *shape)
@@ -143,7 +143,7 @@ farspan_status fsp_count_shots(struct fsp_parser *parser, uint64_t unit_shots, u
     uint64_t units = unit_bytes ? source->bytes / unit_bytes : 0, rest = source->bytes - units * unit_bytes;
     if (rest > 0)
         return farspan_fail(FARSPAN_ERR_FORMAT,
-                            "%s: shot %" PRIu64 ": the file has %" PRIu64 " bytes, and ends %" PRIu64
+                            "%s, shot %" PRIu64 ": the file has %" PRIu64 " bytes, and ends %" PRIu64
                             " into %s that takes %" PRIu64 " bytes (%s)",
                             source->name, units * unit_shots + 1, source->bytes, rest,
                             unit_shots == 1 ? "a shot" : "a group of 64 shots", unit_bytes,

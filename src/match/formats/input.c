@@ -73,7 +73,8 @@ static farspan_status admit_text(struct fsp_input *input, uint8_t *fresh, uint8_
         if (mark && len < 3 && !input->ended)
             return FARSPAN_OK;
         if (len >= 2 && (memcmp(fresh, "\xFF\xFE", 2) == 0 || memcmp(fresh, "\xFE\xFF", 2) == 0))
-            return farspan_fail(FARSPAN_ERR_FORMAT, "%s:1: the text is UTF-16; save it as UTF-8", input->source.name);
+            return farspan_fail(FARSPAN_ERR_FORMAT, "%s, line 1: the text is UTF-16; save it as UTF-8",
+                                input->source.name);
         input->past_mark = true;
         if (mark && len >= 3)
             input->next = fresh += 3;

@@ -31,7 +31,7 @@ static farspan_status renew_stream(struct streaming *streaming)
 static farspan_status blame_shot(const struct streaming *streaming, farspan_status status)
 {
     const struct run *run = streaming->run;
-    return farspan_fail(status, "%s: shot %" PRIu64 ": %s", farspan_shot_reader_describe(run->events)->name,
+    return farspan_fail(status, "%s, shot %" PRIu64 ": %s", farspan_shot_reader_describe(run->events)->name,
                         run->answers->shots + 1, farspan_last_error());
 }
 
