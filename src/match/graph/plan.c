@@ -397,12 +397,17 @@ static farspan_status make(struct planner *planner)
         FSP_TRY(measure(planner, (uint32_t)b));
 
     int64_t detectors = (int64_t)farspan_model_detectors(model);
-    FSP_TRY(add_repeated(planner, (struct range){0, detectors}, detectors, false));
+    size_t most_sites = (unfolded ? UNFOLDED_SITES : SPARE_SITES) + size * 2 * GAP;
+    farspan_status status = add_repeated(planner, (struct range){0, detectors}, detectors, false);
+    if (status == FARSPAN_ERR_LIMIT && (size_t)detectors <= most_sites) { /* Too intricate to fold, but small. */
+        plan->zones.count = planner->zones.count = planner->first_sibling = 0;
+        status = add_leaf(planner, (struct range){0, detectors});
+    }
+    FSP_TRY(status);
     plan->root = (uint32_t)plan->zones.count;
     FSP_TRY(FSP_VEC_PUSH(plan->zones, planner->zones.data[0]));
     FSP_TRY(number_sites(plan, &plan->zones.data[plan->root], 1));
-    size_t spare = unfolded ? UNFOLDED_SITES : SPARE_SITES;
-    return plan->sites > spare + 2 * GAP * size ? fsp_plan_too_large(model) : FARSPAN_OK;
+    return plan->sites > most_sites ? fsp_plan_too_large(model) : FARSPAN_OK;
 }
 
 farspan_status fsp_plan_make(const farspan_model *model, uint64_t halo, struct fsp_plan *plan)

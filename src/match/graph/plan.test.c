@@ -159,18 +159,30 @@ static void a_block_without_a_shift_is_summed_in_closed_form(void **state)
     farspan_graph_destroy(graph);
 }
 
-static void a_model_that_cannot_stay_folded_is_refused(void **state)
+/* A chain of 2^depth edges. */
+static char *doubling_blocks(int depth)
 {
-    (void)state;
     char *text;
     size_t length;
     FILE *out = open_memstream(&text, &length);
-    for (int depth = 0; depth < 30; depth++)
-        fputs("repeat 2 {\nerror(0.1) D0 D1\n", out);
-    fputs("shift_detectors 1\n", out);
-    for (int depth = 0; depth < 30; depth++)
+    for (int level = 0; level < depth; level++)
+        fputs("repeat 2 {\n", out);
+    fputs("error(0.1) D0 D1\nshift_detectors 1\n", out);
+    for (int level = 0; level < depth; level++)
         fputs("}\n", out);
     fclose(out);
+    return text;
+}
+
+static void a_model_that_cannot_stay_folded_is_unrolled_or_refused(void **state)
+{
+    (void)state;
+    char *text = doubling_blocks(19);
+    farspan_graph *graph = graph_of(text, NULL);
+    assert_int_equal(graph->info.edges, 1 << 19);
+    farspan_graph_destroy(graph);
+    free(text);
+    text = doubling_blocks(30);
     assert_refused(text, NULL, FARSPAN_ERR_LIMIT, "unrolled");
     free(text);
     assert_refused("repeat 1000000000 {\nerror(0.1) D0 ^ D900000000\nshift_detectors 1\n}",
@@ -187,7 +199,7 @@ int main(void)
         cmocka_unit_test(a_long_inner_block_shares_its_slots_among_outer_iterations),
         cmocka_unit_test(short_files_with_huge_graphs_take_little_memory),
         cmocka_unit_test(a_block_without_a_shift_is_summed_in_closed_form),
-        cmocka_unit_test(a_model_that_cannot_stay_folded_is_refused),
+        cmocka_unit_test(a_model_that_cannot_stay_folded_is_unrolled_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -190,7 +190,7 @@ static void coordinates_follow_the_shifts(void **state)
 {
     (void)state;
     farspan_model *model = NULL;
-    assert_ok(parse("shift_detectors(1, 2, 3) 1\nrepeat 1000000000 {\ndetector(10, 0.5) D0\nshift_detectors(0, 2) 2\n}",
+    assert_ok(parse("shift_detectors(1, 2, 3) 1\nrepeat 1000000000 {\ndetector(10, 0.5) D0\nshift_detectors(, 2) 2\n}",
                     &model));
     double found[3] = {0, 0, -1};
     assert_int_equal(farspan_model_coordinates(model, 1000000001, 3, found), 2);

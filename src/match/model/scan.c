@@ -82,6 +82,9 @@ static farspan_status scan_real(struct fsp_scanner *scanner, double *value)
     for (; fsp_is_digit(*end) || *end == '.' || *end == '-' || *end == '+' || *end == 'e' || *end == 'E'; end++)
         hash = hash * 31 + (uint32_t)*end;
     size_t length = (size_t)(end - start);
+    *value = 0;
+    if (length == 0 && (*start == ',' || *start == ')'))
+        return FARSPAN_OK; /* Stim reads a coordinate that is left out as 0. */
     if (length == 0)
         return fsp_scan_unexpected(scanner, start, "a number");
 

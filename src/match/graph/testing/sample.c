@@ -65,6 +65,7 @@ static struct size add_body(struct sample *sample, int depth)
             line = (struct sample_line){.kind = SAMPLE_REPEAT,
                                         .count = counts[sample_below(sample, body.shift > 0 ? 9 : 4)],
                                         .end = sample->lines.count};
+            line.count += body.shift > 1e8; /* Even a block that never runs must be within the limit. */
             sample->lines.data[place] = line;
             size.lines += body.lines * line.count;
             size.shift += body.shift * line.count;
