@@ -111,7 +111,7 @@ farspan_status fsp_graph_index_rounds(farspan_graph *graph)
         graph->info.rounds = ((uint64_t)graph->positions + store->round_width - 1) / store->round_width;
         return FARSPAN_OK;
     }
-    struct fsp_segment_rounds *rounds;
+    struct fsp_segment_rounds *rounds = NULL;
     FSP_TRY(FSP_GRAPH_ALLOCATE(graph, SEGMENT_ROUNDS, rounds, (size_t)graph->segment_count));
     uint32_t cuts = 0;
     for (uint32_t s = 0; s < graph->segment_count; s++) {
