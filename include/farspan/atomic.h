@@ -1,4 +1,4 @@
-/* Atomic operations on an aligned, symmetric integer of any rank. None is collective, and all are thread-safe.
+/* Atomic operations on an aligned, symmetric number of any rank. None is collective, and all are thread-safe.
  *
  * They are atomic among themselves and with signals, but not with puts or plain stores. `old`, unless NULL, gets the
  * value from before, and the operation is then complete on return; otherwise it is complete after farspan_quiet().
@@ -6,7 +6,7 @@
 #ifndef FARSPAN_ATOMIC_H
 #define FARSPAN_ATOMIC_H
 
-#include <farspan/status.h>
+#include <farspan/operator.h>
 
 #include <stdint.h>
 
@@ -31,6 +31,20 @@ FARSPAN_BEGIN_DECLS
     FARSPAN_API farspan_status farspan_atomic_max_##tag(int rank, T *word, T value, T *old);
 FARSPAN_ATOMIC_TYPES(FARSPAN_DECLARE_ATOMICS)
 #undef FARSPAN_DECLARE_ATOMICS
+
+/** Combines the word with `*value`, for any type of up to 8 bytes and any operation on it. FARSPAN_NO_OP only reads,
+ * and ignores `value`. */
+FARSPAN_API farspan_status farspan_atomic_fetch_op(int rank, void *word, farspan_type type, farspan_op op,
+                                                   const void *value, void *old);
+
+/** Stores `*value` if the word has the same bits as `*expected`. */
+FARSPAN_API farspan_status farspan_atomic_compare_swap(int rank, void *word, farspan_type type, const void *expected,
+                                                       const void *value, void *old);
+
+/** Combines `count` words with those of `src`, which may be reused on return. Each word is atomic on its own. A sum of
+ *  FARSPAN_COMPLEX_F64 is allowed too, and atomic in each of its two parts. */
+FARSPAN_API farspan_status farspan_accumulate(int rank, void *dest, const void *src, size_t count, farspan_type type,
+                                              farspan_op op);
 
 FARSPAN_END_DECLS
 #endif

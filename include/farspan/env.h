@@ -8,10 +8,15 @@
 
 FARSPAN_BEGIN_DECLS
 
-/** Joins the job that started this process; with no launcher, makes a job of one rank. Waits for no other rank.
+/** Joins the job that started this process; with no launcher, makes a job of one rank.
+ *  On one node the first call waits for no other rank.
  *  Calls are counted, so each library of a program may initialise and finalise. Thread-safe.
  *  Fails with FARSPAN_ERR_ARG (a bad setting), _NOMEM, _SYSTEM or _UNSUPPORTED (a launcher that has no engine). */
 FARSPAN_API farspan_status farspan_init(void);
+
+/** The same, but a process that is not initialised yet becomes a job of one rank whoever started it, and loads no
+ * engine. It never joins the launcher's job afterwards. */
+FARSPAN_API farspan_status farspan_init_local(void);
 
 /** Undoes one farspan_init(). The last is collective: it waits until every rank has finalised or exited with 0, and
  *  frees the heap and all shared memory. No other thread may then be in a call that needs the job. Afterwards the
@@ -46,6 +51,12 @@ FARSPAN_API int farspan_node_count(void);
 /** The node that `rank` is on, from 0; -1 for no such rank. Nodes are numbered in the order of their lowest ranks.
  *  The ranks of a node need not be consecutive. */
 FARSPAN_API int farspan_node_of(int rank);
+
+/** Which of the launcher's programs this rank runs, from 0: in `farspan run -n 3 A : B` it is 1 for B. */
+FARSPAN_API int farspan_program(void);
+
+/** Seconds on a clock that never goes back. The ranks of a node share it. Needs no farspan_init(). */
+FARSPAN_API double farspan_time(void);
 
 FARSPAN_END_DECLS
 #endif

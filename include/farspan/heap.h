@@ -1,13 +1,13 @@
 /* The symmetric heap. An allocation gives every rank a block of the same size, and an address in my block names the
  * same place in any other rank's. The addresses themselves differ from rank to rank, so store offsets, not pointers.
  *
- * Every call is collective over the world team, with the same arguments, includes a barrier, and succeeds or fails on
- * all ranks alike: with FARSPAN_ERR_NOMEM if the node has too little memory left, or FARSPAN_ERR_MISMATCH if the
- * ranks differ. The heap has no size to configure, and a page takes memory only once it is touched. */
+ * Every call is collective over its team or the world, with the same arguments, includes a barrier, and succeeds or
+ * fails on all ranks alike: with FARSPAN_ERR_NOMEM if the node has too little memory left, or FARSPAN_ERR_MISMATCH if
+ * the ranks differ. The heap has no size to configure, and a page takes memory only once it is touched. */
 #ifndef FARSPAN_HEAP_H
 #define FARSPAN_HEAP_H
 
-#include <farspan/status.h>
+#include <farspan/team.h>
 
 #include <stddef.h>
 
@@ -32,6 +32,14 @@ FARSPAN_API farspan_status farspan_heap_realloc(void *block, size_t size, void *
 /** Frees `block`, which may be NULL, once every rank has called. Fails with FARSPAN_ERR_NOT_SYMMETRIC if it is not the
  *  start of a live block. */
 FARSPAN_API farspan_status farspan_heap_free(void *block);
+
+/** Allocates a block that is symmetric within `team`, and zero if asked. Only members may be named in accesses to it,
+ *  by their ranks in the job. An `alignment` of 0 is the default. */
+FARSPAN_API farspan_status farspan_team_alloc(farspan_team *team, size_t alignment, size_t size, bool zeroed,
+                                              void **block);
+
+/** Frees a block over the team that allocated it, or one of the same members. With FARSPAN_ERR_PEER_LOST it is kept. */
+FARSPAN_API farspan_status farspan_team_free(farspan_team *team, void *block);
 
 FARSPAN_END_DECLS
 #endif

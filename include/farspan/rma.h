@@ -1,8 +1,9 @@
 /* One-sided transfers. None is collective, and all are thread-safe.
  *
  * `rank` is a rank of the job, and may be the caller's. The remote side is named by the caller's own symmetric address
- * (farspan/heap.h); the local side is any memory, and must not overlap it. A transfer of 0 bytes ignores both
- * addresses. Failures are FARSPAN_ERR_RANK, FARSPAN_ERR_NOT_SYMMETRIC and FARSPAN_ERR_ARG (a NULL buffer). */
+ * (farspan/heap.h, farspan/segment.h); the local side is any memory, and must not overlap it. A transfer of 0 bytes
+ * ignores both addresses. Failures are FARSPAN_ERR_RANK, FARSPAN_ERR_NOT_SYMMETRIC and FARSPAN_ERR_ARG (a NULL buffer).
+ */
 #ifndef FARSPAN_RMA_H
 #define FARSPAN_RMA_H
 
@@ -29,6 +30,9 @@ FARSPAN_API farspan_status farspan_fence(void);
 
 /** Returns once all of this thread's earlier transfers and direct stores are complete and visible at their targets. */
 FARSPAN_API farspan_status farspan_quiet(void);
+
+/** The same for the transfers to one rank. */
+FARSPAN_API farspan_status farspan_quiet_rank(int rank);
 
 /** Gives an address at which plain loads and stores reach the symmetric `address` on `rank`, valid for the whole block
  *  until that is freed. It is NULL, and that is no failure, if `rank` cannot be reached so, as on another node. */

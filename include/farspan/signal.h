@@ -3,16 +3,13 @@
 #ifndef FARSPAN_SIGNAL_H
 #define FARSPAN_SIGNAL_H
 
-#include <farspan/status.h>
+#include <farspan/team.h>
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 FARSPAN_BEGIN_DECLS
-
-/** In place of a rank: any rank of the job. */
-#define FARSPAN_ANY_RANK (-1)
 
 typedef enum { FARSPAN_SIGNAL_SET, FARSPAN_SIGNAL_ADD } farspan_signal_op;
 
@@ -46,6 +43,22 @@ FARSPAN_API farspan_status farspan_signal_wait(int from, const uint64_t *signal,
 
 /** Says whether farspan_signal_wait() would return at once. If so, the signal's data is visible. */
 FARSPAN_API farspan_status farspan_signal_test(const uint64_t *signal, farspan_cmp cmp, uint64_t value, bool *met);
+
+/** Waits as farspan_signal_wait() does, until `met` returns true. That may read any words of this rank's memory, of any
+ *  type, with atomic or volatile loads. It is called many times, and must not wait. */
+FARSPAN_API farspan_status farspan_wait_until(int from, bool (*met)(void *context), void *context);
+
+/** Has a sleeping wait of `rank` look again at once, after a put or a direct store. Does nothing across nodes, where a
+ *  put wakes its target anyway, or for no such rank. */
+FARSPAN_API void farspan_wake(int rank);
+
+/** For a loop that polls on its own: handles what has arrived, and yields the CPU if ranks outnumber CPUs. */
+FARSPAN_API void farspan_progress(void);
+
+/** Meets each of `count` different ranks: returns once each has made as many such calls naming this rank as this rank
+ * has naming it. Transfers are completed first. It meets all that it can before it reports a lost rank. One thread at a
+ *  time. Fails with FARSPAN_ERR_RANK, or FARSPAN_ERR_ARG for a repeated rank. */
+FARSPAN_API farspan_status farspan_sync_with(const int *ranks, int count);
 
 FARSPAN_END_DECLS
 #endif

@@ -41,7 +41,11 @@ FARSPAN_BEGIN_DECLS
     X(ERR_RANK, 10, "there is no such rank")                                                                           \
     X(ERR_NOT_SYMMETRIC, 11, "an address is not symmetric")                                                            \
     X(ERR_MISMATCH, 12, "the ranks disagree about a collective call")                                                  \
-    X(ERR_SYSTEM, 13, "the operating system refused a request")
+    X(ERR_SYSTEM, 13, "the operating system refused a request")                                                        \
+    X(ERR_RANGE, 14, "an access is outside its window")                                                                \
+    X(ERR_TRUNCATED, 15, "a message is longer than the buffer that receives it")                                       \
+    X(ERR_NOT_READY, 16, "a ready send found no receive posted")                                                       \
+    X(ERR_BUFFER_FULL, 17, "the attached buffer has no room for a buffered send")
 
 #define FARSPAN_STATUS_ENUMERATOR(name, value, meaning) FARSPAN_##name = (value),
 typedef enum { FARSPAN_STATUSES(FARSPAN_STATUS_ENUMERATOR) } farspan_status;

@@ -69,7 +69,7 @@ farspan_status farspan_shared_alloc(size_t size, void **memory)
     return FARSPAN_OK;
 }
 
-farspan_status farspan_shared_free(void *memory)
+farspan_status farspan_shared_free(const void *memory)
 {
     farspan_status status = fsp_job_check(__func__);
     if (status != FARSPAN_OK)
