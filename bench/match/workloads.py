@@ -32,19 +32,19 @@ def memory(task: str, distance: int, rounds: int, noise: float) -> stim.Circuit:
     )
 
 
-def model_of(circuit: stim.Circuit) -> stim.DetectorErrorModel:
-    return circuit.detector_error_model(decompose_errors=True)
+def model_of(source: stim.Circuit | stim.DetectorErrorModel) -> stim.DetectorErrorModel:
+    return source.detector_error_model(decompose_errors=True) if isinstance(source, stim.Circuit) else source
 
 
-def surface(distance: int, rounds: int, noise: float) -> stim.DetectorErrorModel:
-    return model_of(memory("surface_code:rotated_memory_x", distance, rounds, noise))
+def surface(distance: int, rounds: int, noise: float) -> stim.Circuit:
+    return memory("surface_code:rotated_memory_x", distance, rounds, noise)
 
 
-def repetition(distance: int, rounds: int, noise: float) -> stim.DetectorErrorModel:
-    return model_of(memory("repetition_code:memory", distance, rounds, noise))
+def repetition(distance: int, rounds: int, noise: float) -> stim.Circuit:
+    return memory("repetition_code:memory", distance, rounds, noise)
 
 
-def toric(size: int, rounds: int, noise: float) -> stim.DetectorErrorModel:
+def toric(size: int, rounds: int, noise: float) -> stim.Circuit:
     """A Z memory with two observables and no boundary, with noise where Stim's own circuits have it."""
     side = 2 * size
     sites = [(x, y) for y in range(side) for x in range(side)]
@@ -84,10 +84,10 @@ def toric(size: int, rounds: int, noise: float) -> stim.DetectorErrorModel:
             circuit.append("DETECTOR", [stim.target_rec(back), *around], (x, y, 0))
     circuit.append("OBSERVABLE_INCLUDE", [final[qubit(x, 0)] for x in range(1, side, 2)], 0)
     circuit.append("OBSERVABLE_INCLUDE", [final[qubit(0, y)] for y in range(1, side, 2)], 1)
-    return model_of(circuit)
+    return circuit
 
 
-def si1000(distance: int, rounds: int, noise: float) -> stim.DetectorErrorModel:
+def si1000(distance: int, rounds: int, noise: float) -> stim.Circuit:
     """Stim's surface code circuit with SI1000's strengths: slow, noisy measurements and good one-qubit gates."""
     clean = memory("surface_code:rotated_memory_z", distance, rounds, 0)
     qubits = set(clean.get_final_qubit_coordinates())
@@ -112,13 +112,13 @@ def si1000(distance: int, rounds: int, noise: float) -> stim.DetectorErrorModel:
                 circuit.append("DEPOLARIZE1", idle, 2 * noise)
         return circuit
 
-    return model_of(noisy(clean))
+    return noisy(clean)
 
 
 def irregular(distance: int, rounds: int, noise: float) -> stim.DetectorErrorModel:
     """The surface code's model unfolded, with every probability scaled by its own factor from 1/2 to 2."""
     generator = np.random.default_rng(SEED)
-    lines = str(surface(distance, rounds, noise).flattened()).splitlines()
+    lines = str(model_of(surface(distance, rounds, noise)).flattened()).splitlines()
     for index, (line, factor) in enumerate(zip(lines, 2 ** generator.uniform(-1, 1, len(lines)), strict=True)):
         if line.startswith("error("):
             probability, targets = line.removeprefix("error(").split(")", 1)
@@ -165,7 +165,7 @@ class FoldedSampler:
                     shifts += shift * self.generator.integers(count, size=firings)
                 touched.append(np.add.outer(shifts, detectors).ravel())
         detectors, times = np.unique(np.concatenate(touched), return_counts=True)
-        return detectors[times % 2 == 1]
+        return np.compress(times % 2 == 1, detectors)
 
 
 def encode(events: Indices, detectors: int, format_name: str) -> bytes:
@@ -192,7 +192,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @dataclass(frozen=True)
 class Workload:
-    family: Callable[[int, int, float], stim.DetectorErrorModel]
+    family: Callable[[int, int, float], stim.Circuit | stim.DetectorErrorModel]
     distance: int
     rounds: int
     noise: float
@@ -205,7 +205,7 @@ class Workload:
         path = CACHE / f"{self.name}.dem"
         if not path.exists():
             with replacing(path) as draft:
-                self.family(self.distance, self.rounds, self.noise).to_file(draft)
+                model_of(self.family(self.distance, self.rounds, self.noise)).to_file(draft)
         return path
 
     def shots(self, count: int, format_name: str = "b8") -> Path:
@@ -213,13 +213,15 @@ class Workload:
         path = CACHE / f"{self.name}_{count}.{format_name}"
         if path.exists():
             return path
-        model = stim.DetectorErrorModel.from_file(self.model())
+        source = self.family(self.distance, self.rounds, self.noise)
         with replacing(path) as draft:
-            if model.num_detectors <= MAX_STIM_DETECTORS:
-                sampler = model.compile_sampler(seed=SEED)
-                sampler.sample_write(count, det_out_file=draft, det_out_format=format_name, obs_out_file=None)
-            else:
-                folded = FoldedSampler(model)
+            if source.num_detectors > MAX_STIM_DETECTORS:
+                folded = FoldedSampler(model_of(source))
                 with draft.open("wb") as file:
-                    file.writelines(encode(folded.sample(), model.num_detectors, format_name) for _ in range(count))
+                    file.writelines(encode(folded.sample(), source.num_detectors, format_name) for _ in range(count))
+            elif isinstance(source, stim.Circuit):
+                source.compile_detector_sampler(seed=SEED).sample_write(count, filepath=draft, format=format_name)
+            else:
+                sampler = source.compile_sampler(seed=SEED)
+                sampler.sample_write(count, det_out_file=draft, det_out_format=format_name, obs_out_file=None)
         return path

@@ -9,7 +9,8 @@
 #define PLOT_WIDTH 900.0
 #define MAX_PLOT_HEIGHT 700.0
 #define MIN_CELL 16.0
-#define MAX_CELL 64.0
+#define MAX_CELL 150.0
+#define SPREAD_ROW 64.0
 #define SPREAD 0.6 /* The share of a row that its detectors are spread over. */
 
 struct range {
@@ -92,7 +93,7 @@ farspan_status layout_make(const farspan_model *model, const farspan_graph *grap
 
     double rounds = fmax((double)graph->info.rounds, 1), height = (double)rows + 2;
     layout->cell.x = fmin(fmax(PLOT_WIDTH / rounds, MIN_CELL), MAX_CELL);
-    layout->cell.y = fmin(axis_count > 1 ? MAX_CELL : layout->cell.x, MAX_PLOT_HEIGHT / height);
+    layout->cell.y = fmin(axis_count > 1 ? SPREAD_ROW : layout->cell.x, MAX_PLOT_HEIGHT / height);
     layout->size = (struct point){rounds * layout->cell.x, height * layout->cell.y};
     for (uint32_t position = 0; position < graph->positions; position++) {
         struct point *point = &points[position];

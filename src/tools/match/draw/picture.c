@@ -13,7 +13,7 @@
 #define AXIS_HEIGHT 26.0
 #define LEVEL_HEIGHT 30.0
 #define LEGEND_HEIGHT 44.0
-#define MIN_WIDTH 820.0
+#define MIN_WIDTH 830.0
 #define MAX_LATTICE_DOTS 20000
 #define MAX_LISTED_OBSERVABLES 8
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -22,7 +22,7 @@ static const char style[] =
     "text{font:13px Helvetica,Arial,sans-serif;fill:#1f2933}\n"
     ".title{font-size:16px;font-weight:bold}.note{fill:#616e7c}.centred{text-anchor:middle}\n"
     ".lattice{stroke:#bcc5cf;stroke-width:2.2;stroke-linecap:round}\n"
-    ".region{fill:#c9e2f8;fill-opacity:.9;stroke:#5b9bd5;stroke-linejoin:round}\n"
+    ".region{fill:#c9e2f8;fill-opacity:.8;stroke:#5b9bd5;stroke-linejoin:round}\n"
     ".blossom{fill:#fde7b0}.rim{stroke:#dba52c;stroke-width:2;stroke-linejoin:round}\n"
     ".matching{stroke:#1f2933;stroke-width:2.4;stroke-linecap:round;fill:none}.event{fill:#1f2933}\n"
     ".cut{stroke-width:1.5;stroke-dasharray:5 4}.fusion{stroke-width:1.8;fill:none}\n"
@@ -202,7 +202,7 @@ static void draw_fusions(const struct picture *picture, struct branch *branches,
         struct branch left = branches[fusion->first_part], right = branches[fusion->middle_part];
         struct branch joint = join_branches(picture, fusion, branches);
         double y = level_y(picture, joint.level);
-        bool roomy = right.x - left.x >= 180;
+        bool roomy = right.x - left.x >= 190;
         fprintf(picture->file,
                 "<g stroke='%s'>\n<path class='cut' d='M%.1f 0V%.1f'/>\n"
                 "<path class='fusion' d='M%.1f %.1fV%.1fH%.1fV%.1f'/>\n",
@@ -216,9 +216,11 @@ static void draw_fusions(const struct picture *picture, struct branch *branches,
         fprintf(picture->file, "</g>\n<text class='centred' x='%.1f' y='%.1f' style='fill:%s'>", (left.x + right.x) / 2,
                 y - 5, fusion_colour(k));
         if (roomy)
-            fprintf(picture->file, "rank %zu reopened ",
-                    farspan_part_worker(fusion->first_part, picture->solution->part_count, picture->ranks));
-        fprintf(picture->file, "%zu</text>\n", fusion->reopened_count);
+            fprintf(picture->file, "rank %zu reopened %zu event%s</text>\n",
+                    farspan_part_worker(fusion->first_part, picture->solution->part_count, picture->ranks),
+                    fusion->reopened_count, plural(fusion->reopened_count));
+        else
+            fprintf(picture->file, "%zu</text>\n", fusion->reopened_count);
     }
 }
 
@@ -230,7 +232,7 @@ static void draw_legend(const struct picture *picture, double y)
     } items[] = {
         {"<circle class='event' cx='10' r='3.6'/>", "event", 76},
         {"<path class='matching' d='M1 0h18'/>", "matching", 100},
-        {"<path class='matching' d='M10 7v-14m-5 0h10'/>", "to the boundary", 140},
+        {"<path class='matching' d='M10 7v-14m-5 0h10'/>", "to the boundary", 146},
         {"<path class='region' d='M1 0l9-9 9 9-9 9z'/>", "region", 84},
         {"<path class='blossom rim' style='stroke-width:1' d='M1 0l9-9 9 9-9 9z'/>", "blossom", 96},
         {"<path class='cut' stroke='#616e7c' d='M10-8v16'/>", "cut", 62},
