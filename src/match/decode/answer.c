@@ -224,13 +224,13 @@ void fsp_answer_gather(struct fsp_answer *answer, struct fsp_fuser *fuser, const
     answer->solution = (farspan_solution){.prediction = memset(answer->prediction.at, 0, bytes)};
 
     fsp_store_forget(&fuser->walker.reader);
-    const struct fsp_piece *piece = fsp_store_read(&fuser->walker.reader, store, root);
+    const struct fsp_piece *piece = fsp_store_piece(&fuser->walker.reader, store, root);
     if (!piece->matched)
         return;
     answer->solution.matched = true;
     answer->solution.weight = piece->weight + base_weight(graph, gathering.terrain->patch);
     const struct fsp_visitor visitor = {gather_pair, gather_group, &gathering};
-    fsp_walk(&fuser->walker, store, root, piece->range, (struct fsp_range){0, 0}, graph->reach, &visitor);
+    fsp_walk(&fuser->walker, store, root, piece->range, (struct fsp_range){0, 0}, &visitor);
     if (depth >= FSP_PREDICTION)
         predict(answer, graph);
     if (depth >= FSP_ERRORS)

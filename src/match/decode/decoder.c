@@ -23,7 +23,8 @@ static void free_store(farspan_decoder *decoder)
     else
         free(decoder->store.bytes);
     decoder->store.bytes = NULL;
-    decoder->store.capacity = 0;
+    decoder->store.capacity = decoder->store.backed = 0;
+    fsp_store_clear(&decoder->store);
 }
 
 farspan_status fsp_decoder_reserve(farspan_decoder *decoder, size_t bytes)

@@ -8,6 +8,7 @@
 #include "match/support/bits.h"
 
 #define DEFAULT_ROUNDS 48 /* Bounds the work left at the end. Fewer would make fusions a large share of all work. */
+#define LEAST_PART_POSITIONS 1024 /* The same, for graphs with very few detectors a round. */
 
 struct farspan_stream {
     struct fsp_worker worker;
@@ -32,6 +33,11 @@ struct farspan_stream {
     size_t arriving_count;
     farspan_stream_result result;
 };
+
+static uint64_t default_rounds(const farspan_graph *graph)
+{
+    return FSP_MAX(DEFAULT_ROUNDS, graph->info.rounds * LEAST_PART_POSITIONS / FSP_MAX(graph->positions, 1));
+}
 
 static void find_part_end(farspan_stream *stream)
 {
@@ -75,7 +81,8 @@ farspan_status farspan_stream_create(const farspan_graph *graph, const farspan_s
     made->graph = graph;
     made->stretch = fsp_graph_stretch(graph);
     made->longest = made->stretch ? made->stretch->longest : graph;
-    made->rounds = options && options->rounds_per_partition ? options->rounds_per_partition : DEFAULT_ROUNDS;
+    made->rounds =
+        options && options->rounds_per_partition ? options->rounds_per_partition : default_rounds(made->longest);
     made->worker.weights = options && options->weight;
     /* A second pass needs all the events again, and renumbered detectors do not arrive round by round. */
     made->holds_shot = graph->correlated || made->longest->position_of;

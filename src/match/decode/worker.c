@@ -141,7 +141,7 @@ void fsp_worker_conclude(struct fsp_worker *worker, const struct fsp_store *stor
 {
     const farspan_graph *graph = worker->graph;
     if (!worker->verify && graph->info.observables <= 64) {
-        const struct fsp_piece *piece = fsp_store_read(&worker->fuser.walker.reader, store, root);
+        const struct fsp_piece *piece = fsp_store_piece(&worker->fuser.walker.reader, store, root);
         fsp_result_from_mask(graph, piece->matched, piece->weight, piece->mask, result);
         return;
     }

@@ -16,6 +16,7 @@ void fsp_stats_move(farspan_decoder_stats *to, farspan_decoder_stats *from)
     to->parts += from->parts;
     to->fusions += from->fusions;
     to->cross_node_fusions += from->cross_node_fusions;
+    to->cross_node_bytes += from->cross_node_bytes;
     to->events += from->events;
     to->reopened_events += from->reopened_events;
     *from = (farspan_decoder_stats){0};
@@ -28,6 +29,7 @@ void fsp_fuser_release(struct fsp_fuser *fuser)
     free(fuser->writer.loose.at);
     free(fuser->writer.pairs.at);
     free(fuser->writer.groups.at);
+    free(fuser->writer.index.at);
 }
 
 fsp_ref fsp_solve_part(struct fsp_fuser *fuser, struct fsp_store *store, struct fsp_range range, const uint8_t *bits,
@@ -63,7 +65,7 @@ static void read_range(struct fusion *fusion, struct fsp_range wanted)
     fsp_solver_cover(solver, wanted);
     for (int side = 0; side < 2; side++)
         fsp_walk(&fusion->fuser->walker, fusion->store, fusion->head.children[side], wanted, fusion->head.reopened,
-                 solver->terrain.graph->reach, &visitor);
+                 &visitor);
     solver->known = fusion->head.reopened = wanted;
 }
 
@@ -77,30 +79,42 @@ static void widen(void *context, struct fsp_range wanted)
                                           wanted.high > known.high ? padded.high : known.high});
 }
 
+/* Lists both children's loose ends in the writer. */
+static void read_loose_ends(struct fusion *fusion, const struct fsp_piece *const pieces[2])
+{
+    struct fsp_fuser *fuser = fusion->fuser;
+    fuser->writer.loose.count = 0;
+    for (int side = 0; side < 2; side++) {
+        const struct fsp_loose_end *loose =
+            fsp_store_read(&fuser->walker.reader, fusion->store, fusion->head.children[side], sizeof(struct fsp_piece),
+                           pieces[side]->loose_count * sizeof *loose);
+        for (uint32_t k = 0; k < pieces[side]->loose_count; k++)
+            *FSP_PUSH(fuser->writer.loose) = loose[k];
+    }
+}
+
 /* The range around the events that are matched to the cut, or an empty one. */
-static struct fsp_range freed_events(const struct fsp_piece *const pieces[2], struct fsp_range range)
+static struct fsp_range freed_events(const struct fsp_piece_writer *writer, struct fsp_range range)
 {
     struct fsp_range freed = {UINT32_MAX, 0};
-    for (int side = 0; side < 2; side++) {
-        const struct fsp_loose_end *loose = fsp_piece_loose_ends(pieces[side]);
-        for (uint32_t k = 0; k < pieces[side]->loose_count; k++)
-            if (fsp_range_holds(range, loose[k].far))
-                freed = fsp_range_hull(freed, (struct fsp_range){loose[k].position, loose[k].position + 1});
+    for (size_t k = 0; k < writer->loose.count; k++) {
+        struct fsp_loose_end loose = writer->loose.at[k];
+        if (fsp_range_holds(range, loose.far))
+            freed = fsp_range_hull(freed, (struct fsp_range){loose.position, loose.position + 1});
     }
     return freed;
 }
 
 /* A loose end that was read is written again with its group, if it is still loose. Others are carried over. */
-static void carry_loose_ends(struct fsp_fuser *fuser, const struct fsp_piece *piece, bool read_any)
+static void drop_loose_ends_read(struct fsp_piece_writer *writer, const struct fsp_ground *ground)
 {
-    const struct fsp_solver *solver = &fuser->solver;
-    const struct fsp_loose_end *loose = fsp_piece_loose_ends(piece);
-    for (uint32_t k = 0; k < piece->loose_count; k++) {
-        uint32_t position = loose[k].position;
-        if (!read_any || !fsp_range_holds(solver->ground.range, position) ||
-            !fsp_ground_taken(&solver->ground, position))
-            *FSP_PUSH(fuser->writer.loose) = loose[k];
+    size_t kept = 0;
+    for (size_t k = 0; k < writer->loose.count; k++) {
+        uint32_t position = writer->loose.at[k].position;
+        if (!fsp_range_holds(ground->range, position) || !fsp_ground_taken(ground, position))
+            writer->loose.at[kept++] = writer->loose.at[k];
     }
+    writer->loose.count = kept;
 }
 
 fsp_ref fsp_fuse(struct fsp_fuser *fuser, struct fsp_store *store, fsp_ref left, fsp_ref right)
@@ -109,8 +123,9 @@ fsp_ref fsp_fuse(struct fsp_fuser *fuser, struct fsp_store *store, fsp_ref left,
         return left == FSP_NO_PIECE ? right : left;
     struct fsp_solver *solver = &fuser->solver;
     fsp_store_forget(&fuser->walker.reader);
-    const struct fsp_piece *const pieces[2] = {fsp_store_read(&fuser->walker.reader, store, left),
-                                               fsp_store_read(&fuser->walker.reader, store, right)};
+    fuser->walker.reader.moved = 0;
+    const struct fsp_piece *const pieces[2] = {fsp_store_piece(&fuser->walker.reader, store, left),
+                                               fsp_store_piece(&fuser->walker.reader, store, right)};
     struct fusion fusion = {fuser, store,
                             .head = {.children = {left, right},
                                      .weight = pieces[0]->weight + pieces[1]->weight,
@@ -118,9 +133,9 @@ fsp_ref fsp_fuse(struct fsp_fuser *fuser, struct fsp_store *store, fsp_ref left,
                                      .range = {pieces[0]->range.low, pieces[1]->range.high},
                                      .cut = pieces[1]->range.low,
                                      .matched = pieces[0]->matched && pieces[1]->matched}};
-    struct fsp_range range = fusion.head.range, freed = freed_events(pieces, range);
-    bool reopens = fusion.head.matched && freed.low < freed.high;
-    if (reopens) {
+    read_loose_ends(&fusion, pieces);
+    struct fsp_range range = fusion.head.range, freed = freed_events(&fuser->writer, range);
+    if (fusion.head.matched && freed.low < freed.high) {
         freed = fsp_range_pad(freed, FSP_MIN(solver->terrain.graph->reach, MAX_FIRST_MARGIN), range);
         fsp_solver_start_empty(solver, range, freed);
         solver->widen = widen;
@@ -128,6 +143,7 @@ fsp_ref fsp_fuse(struct fsp_fuser *fuser, struct fsp_store *store, fsp_ref left,
         read_range(&fusion, freed);
         fusion.head.matched = fsp_solver_run(solver);
         solver->widen_context = NULL;
+        drop_loose_ends_read(&fuser->writer, &solver->ground);
     } else {
         fsp_solver_start_empty(solver, (struct fsp_range){0, 0}, (struct fsp_range){0, 0});
     }
@@ -135,8 +151,6 @@ fsp_ref fsp_fuse(struct fsp_fuser *fuser, struct fsp_store *store, fsp_ref left,
     fuser->stats.fusions++;
     for (size_t k = 1; k < solver->regions.count; k++)
         fuser->stats.reopened_events += solver->regions.at[k].touched;
-    fuser->writer.loose.count = 0;
-    for (int side = 0; side < 2; side++)
-        carry_loose_ends(fuser, pieces[side], reopens);
+    fuser->stats.cross_node_bytes += fuser->walker.reader.moved;
     return fsp_piece_write(&fuser->writer, solver, fusion.head, store);
 }

@@ -59,65 +59,97 @@ static const struct fsp_group *write_group(struct fsp_piece_writer *writer, stru
     }
     group.region_count = (uint32_t)solver->scratch.count;
     *written = group;
-    writer->groups.count += (sizeof group + group.region_count * sizeof *saved) / 8;
+    writer->groups.count += fsp_group_words(written);
     return written;
 }
 
-static void write_pairs(struct fsp_piece_writer *writer, const struct fsp_seeds *seeds)
+/* Leaves in each bucket's index entry the number of pairs up to its last. A part's seeds ascend. */
+static void write_pairs(struct fsp_piece_writer *writer, const struct fsp_seeds *seeds, struct fsp_piece *head)
 {
     FSP_RESERVE(writer->pairs, (size_t)seeds->count + 1);
-    struct fsp_edge *pair = writer->pairs.at;
+    struct fsp_edge *pairs = writer->pairs.at;
     const uint32_t *position = seeds->position, *partner = seeds->partner;
-    for (uint32_t seed = 1, count = seeds->count; seed <= count; seed++) {
+    uint32_t count = 0;
+    for (uint32_t seed = 1, last = seeds->count; seed <= last; seed++) {
         uint32_t other = partner[seed];
-        *pair = (struct fsp_edge){position[seed], position[FSP_MAX(other, seed)]};
-        pair += other >= seed;
+        pairs[count] = (struct fsp_edge){position[seed], position[FSP_MAX(other, seed)]};
+        count += other >= seed;
     }
-    writer->pairs.count = (size_t)(pair - writer->pairs.at);
+    struct fsp_piece piece = *head;
+    for (uint32_t k = 0; k < count; k++) {
+        piece.extent = fsp_range_hull(piece.extent, (struct fsp_range){pairs[k].low, pairs[k].high + 1});
+        piece.widest = FSP_MAX(piece.widest, pairs[k].high + 1 - pairs[k].low);
+        writer->index.at[fsp_piece_bucket(&piece, pairs[k].low)].pair = k + 1;
+    }
+    piece.pair_count = count;
+    *head = piece;
 }
 
-static uint8_t *append(uint8_t *out, const void *bytes, size_t len)
+/* Leaves in each bucket's index entry the words that its groups take. */
+static void write_groups(struct fsp_piece_writer *writer, struct fsp_solver *solver, struct fsp_piece *head)
 {
-    if (len > 0)
-        memcpy(out, bytes, len);
-    return out + len;
+    for (uint32_t top = 1; top < solver->regions.count; top++) {
+        const struct fsp_region *region = &solver->regions.at[top];
+        if (region->parent || !region->size ||
+            (fsp_link_joins_events(region->match) && fsp_solver_top(solver, region->match.to) < top))
+            continue;
+        const struct fsp_group *group = write_group(writer, solver, top);
+        head->mask ^= group->mask;
+        head->extent = fsp_range_hull(head->extent, group->extent);
+        head->widest = FSP_MAX(head->widest, group->extent.high - group->extent.low);
+        writer->index.at[fsp_piece_bucket(head, group->extent.low)].word += (uint32_t)fsp_group_words(group);
+    }
+    if (writer->groups.count > UINT32_MAX)
+        fsp_raise(farspan_fail(FARSPAN_ERR_LIMIT, "decode: one part's solution takes more than 32 GiB"));
+}
+
+static void find_bucket_starts(struct fsp_bucket *index, size_t entries)
+{
+    struct fsp_bucket start = {0, 0};
+    for (size_t k = 0; k < entries; k++) {
+        struct fsp_bucket own = index[k];
+        index[k] = start;
+        start = (struct fsp_bucket){FSP_MAX(start.pair, own.pair), start.word + own.word};
+    }
+}
+
+static void copy_out(struct fsp_piece_writer *writer, const struct fsp_piece *head, uint8_t *out)
+{
+    memcpy(out, head, sizeof *head);
+    if (head->loose_count > 0)
+        memcpy(out + sizeof *head, writer->loose.at, head->loose_count * sizeof *writer->loose.at);
+    memcpy(out + fsp_piece_index_at(head), writer->index.at, (head->bucket_count + 1) * sizeof *writer->index.at);
+    if (head->pair_count > 0)
+        memcpy(out + fsp_piece_pairs_at(head), writer->pairs.at, head->pair_count * sizeof *writer->pairs.at);
+    for (size_t word = 0, words; word < writer->groups.count; word += words) {
+        const struct fsp_group *group = (const void *)(writer->groups.at + word);
+        uint32_t *next = &writer->index.at[fsp_piece_bucket(head, group->extent.low)].word;
+        words = fsp_group_words(group);
+        memcpy(out + fsp_piece_groups_at(head) + 8 * (size_t)*next, group, 8 * words);
+        *next += (uint32_t)words;
+    }
 }
 
 fsp_ref fsp_piece_write(struct fsp_piece_writer *writer, struct fsp_solver *solver, struct fsp_piece head,
                         struct fsp_store *store)
 {
-    writer->pairs.count = writer->groups.count = 0;
+    bool part = head.children[0] == FSP_NO_PIECE;
+    head.bucket_count = part ? (head.range.high - head.range.low) / FSP_BUCKET_POSITIONS + 1 : 1;
     head.extent = (struct fsp_range){UINT32_MAX, 0};
+    size_t entries = (size_t)head.bucket_count + 1;
+    FSP_RESERVE(writer->index, entries);
+    memset(writer->index.at, 0, entries * sizeof *writer->index.at);
+    writer->groups.count = 0;
     if (head.matched) {
         head.weight += solver->weight;
         head.mask ^= solver->mask;
-        write_pairs(writer, &solver->seeds);
-        for (size_t k = 0; k < writer->pairs.count; k++) {
-            struct fsp_edge pair = writer->pairs.at[k];
-            head.extent = fsp_range_hull(head.extent, (struct fsp_range){pair.low, pair.high + 1});
-        }
-        for (uint32_t top = 1; top < solver->regions.count; top++) {
-            const struct fsp_region *region = &solver->regions.at[top];
-            if (region->parent || !region->size ||
-                (fsp_link_joins_events(region->match) && fsp_solver_top(solver, region->match.to) < top))
-                continue;
-            const struct fsp_group *group = write_group(writer, solver, top);
-            head.mask ^= group->mask;
-            head.extent = fsp_range_hull(head.extent, group->extent);
-        }
-    } else {
-        writer->loose.count = 0;
+        write_pairs(writer, &solver->seeds, &head);
+        write_groups(writer, solver, &head);
+        head.loose_count = (uint32_t)writer->loose.count;
     }
-    head.loose_count = (uint32_t)writer->loose.count;
-    head.pair_count = (uint32_t)writer->pairs.count;
-    head.bytes = sizeof head + 8 * (writer->loose.count + writer->pairs.count + writer->groups.count);
-
+    find_bucket_starts(writer->index.at, entries);
     fsp_ref ref;
-    uint8_t *out = append(fsp_store_claim(store, head.bytes, &ref), &head, sizeof head);
-    out = append(out, writer->loose.at, 8 * writer->loose.count);
-    out = append(out, writer->pairs.at, 8 * writer->pairs.count);
-    append(out, writer->groups.at, 8 * writer->groups.count);
-    writer->loose.count = 0;
+    copy_out(writer, &head, fsp_store_claim(store, fsp_piece_groups_at(&head) + 8 * writer->groups.count, &ref));
     return ref;
 }
 

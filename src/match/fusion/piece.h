@@ -13,17 +13,25 @@
 typedef uint64_t fsp_ref;
 #define FSP_NO_PIECE 0
 
-/* Followed by its loose ends, its pairs (struct fsp_edge, ascending in a part) and its groups. */
+/* Followed by its loose ends, its index, its pairs (struct fsp_edge) and its groups. Pairs and groups are in buckets
+ * by their lowest position, so that a reader can fetch only those near a cut. A fusion has one bucket. */
 struct fsp_piece {
-    uint64_t bytes;
     fsp_ref children[2]; /* FSP_NO_PIECE in a part. */
     int64_t weight;      /* Of the whole range, as is the mask. */
     uint64_t mask;
     struct fsp_range range, reopened;
     struct fsp_range extent; /* Around its own pairs and groups. Empty if it has none. */
     uint32_t cut;            /* Where the second child starts. */
-    uint32_t loose_count, pair_count;
+    uint32_t widest;         /* The length of the longest extent of a pair or group. */
+    uint32_t loose_count, bucket_count, pair_count;
     uint32_t matched; /* 0 if the shot has no solution. The piece then holds nothing. */
+};
+
+#define FSP_BUCKET_POSITIONS 512
+
+/* Where a bucket starts among the pairs, and among the groups in words of 8 bytes. One more entry ends the last. */
+struct fsp_bucket {
+    uint32_t pair, word;
 };
 
 /* An event of the whole range that is matched to a wall, and the node that lies behind it. */
@@ -46,14 +54,31 @@ struct fsp_saved_region {
     uint32_t position, mate;           /* which has these instead. The mate is like the end of a link. */
 };
 
-static inline const struct fsp_loose_end *fsp_piece_loose_ends(const struct fsp_piece *piece)
+/* Offsets in a piece, in bytes. */
+static inline size_t fsp_piece_index_at(const struct fsp_piece *piece)
 {
-    return (const void *)(piece + 1);
+    return sizeof *piece + piece->loose_count * sizeof(struct fsp_loose_end);
 }
 
-static inline const struct fsp_edge *fsp_piece_pairs(const struct fsp_piece *piece)
+static inline size_t fsp_piece_pairs_at(const struct fsp_piece *piece)
 {
-    return (const void *)(fsp_piece_loose_ends(piece) + piece->loose_count);
+    return fsp_piece_index_at(piece) + ((size_t)piece->bucket_count + 1) * sizeof(struct fsp_bucket);
+}
+
+static inline size_t fsp_piece_groups_at(const struct fsp_piece *piece)
+{
+    return fsp_piece_pairs_at(piece) + piece->pair_count * sizeof(struct fsp_edge);
+}
+
+/* `position` is not below the piece's range. */
+static inline uint32_t fsp_piece_bucket(const struct fsp_piece *piece, uint32_t position)
+{
+    return FSP_MIN((position - piece->range.low) / FSP_BUCKET_POSITIONS, piece->bucket_count - 1);
+}
+
+static inline size_t fsp_group_words(const struct fsp_group *group)
+{
+    return (sizeof *group + group->region_count * sizeof(struct fsp_saved_region)) / 8;
 }
 
 static inline const struct fsp_saved_region *fsp_group_regions(const struct fsp_group *group)
@@ -66,6 +91,7 @@ struct fsp_piece_writer {
     FSP_ARRAY(struct fsp_loose_end) loose;
     FSP_ARRAY(struct fsp_edge) pairs;
     FSP_ARRAY(uint64_t) groups;
+    FSP_ARRAY(struct fsp_bucket) index;
 };
 
 struct fsp_store;

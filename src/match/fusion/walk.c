@@ -12,36 +12,32 @@ static bool stands(const struct fsp_walker *walker, struct fsp_range extent, str
     return true;
 }
 
-static size_t first_pair_from(const struct fsp_edge *pairs, size_t count, uint32_t position)
+static void visit_piece(struct fsp_walker *walker, const struct fsp_store *store, fsp_ref ref,
+                        const struct fsp_piece *piece, struct fsp_range wanted, const struct fsp_visitor *visitor)
 {
-    size_t first = 0;
-    while (count > 0) {
-        size_t half = count / 2;
-        bool before = pairs[first + half].low < position;
-        first += before ? count - half : 0;
-        count = half;
-    }
-    return first;
-}
+    struct fsp_store_reader *reader = &walker->reader;
+    uint32_t lowest = FSP_MAX(wanted.low - FSP_MIN(wanted.low, piece->widest), piece->range.low);
+    size_t bucket = fsp_piece_bucket(piece, lowest), buckets = fsp_piece_bucket(piece, wanted.high - 1) - bucket + 1;
+    const struct fsp_bucket *index = fsp_store_read(
+        reader, store, ref, fsp_piece_index_at(piece) + bucket * sizeof *index, (buckets + 1) * sizeof *index);
+    struct fsp_bucket first = index[0], end = index[buckets];
 
-static void visit_piece(const struct fsp_walker *walker, const struct fsp_piece *piece, struct fsp_range wanted,
-                        uint32_t reach, const struct fsp_visitor *visitor)
-{
-    const struct fsp_edge *pairs = fsp_piece_pairs(piece);
-    size_t first = 0, end = piece->pair_count;
-    if (piece->children[0] == FSP_NO_PIECE) {
-        first = wanted.low > reach ? first_pair_from(pairs, end, wanted.low - reach) : 0;
-        end = wanted.high < piece->range.high ? first_pair_from(pairs, end, wanted.high) : end;
-    }
-    for (size_t k = first; k < end; k++)
+    size_t count = end.pair - first.pair;
+    const struct fsp_edge *pairs = fsp_store_read(
+        reader, store, ref, fsp_piece_pairs_at(piece) + first.pair * sizeof *pairs, count * sizeof *pairs);
+    for (size_t k = 0; k < count; k++)
         if (stands(walker, (struct fsp_range){pairs[k].low, pairs[k].high + 1}, wanted))
             visitor->pair(visitor->context, pairs[k]);
 
-    const void *stop = (const uint8_t *)piece + piece->bytes;
-    for (const struct fsp_group *group = (const void *)(pairs + piece->pair_count); (const void *)group < stop;
-         group = (const void *)(fsp_group_regions(group) + group->region_count))
+    count = end.word - first.word;
+    const uint64_t *words = fsp_store_read(reader, store, ref, fsp_piece_groups_at(piece) + first.word * sizeof *words,
+                                           count * sizeof *words);
+    for (size_t k = 0; k < count;) {
+        const struct fsp_group *group = (const void *)(words + k);
         if (stands(walker, group->extent, wanted))
             visitor->group(visitor->context, group);
+        k += fsp_group_words(group);
+    }
 }
 
 /* A child inherits only the replaced ranges that lie in it, so the lists stay short however deep the tree is. */
@@ -55,7 +51,7 @@ static void push_child(struct fsp_walker *walker, fsp_ref child, struct fsp_rang
 }
 
 void fsp_walk(struct fsp_walker *walker, const struct fsp_store *store, fsp_ref root, struct fsp_range wanted,
-              struct fsp_range seen, uint32_t reach, const struct fsp_visitor *visitor)
+              struct fsp_range seen, const struct fsp_visitor *visitor)
 {
     walker->steps.count = walker->replaced.count = walker->current.count = 0;
     *FSP_PUSH(walker->current) = seen;
@@ -65,9 +61,9 @@ void fsp_walk(struct fsp_walker *walker, const struct fsp_store *store, fsp_ref 
         walker->current.count = 0;
         while (walker->current.count < step.replaced_count)
             *FSP_PUSH(walker->current) = walker->replaced.at[--walker->replaced.count];
-        const struct fsp_piece *piece = fsp_store_read(&walker->reader, store, step.ref);
+        const struct fsp_piece *piece = fsp_store_piece(&walker->reader, store, step.ref);
         if (fsp_ranges_meet(piece->extent, wanted))
-            visit_piece(walker, piece, wanted, reach, visitor);
+            visit_piece(walker, store, step.ref, piece, wanted, visitor);
         if (piece->children[0] == FSP_NO_PIECE)
             continue;
         *FSP_PUSH(walker->current) = piece->reopened;

@@ -24,9 +24,9 @@ struct fsp_walker {
 };
 
 /* Visits each pair and group of `root` and its descendants that no fusion has replaced, and that meets `wanted` but
- * not `seen`. No edge is longer than `reach`. It reads no piece outside `wanted`. */
+ * not `seen`. It reads no piece outside `wanted`. */
 void fsp_walk(struct fsp_walker *walker, const struct fsp_store *store, fsp_ref root, struct fsp_range wanted,
-              struct fsp_range seen, uint32_t reach, const struct fsp_visitor *visitor);
+              struct fsp_range seen, const struct fsp_visitor *visitor);
 
 void fsp_walker_release(struct fsp_walker *walker);
 

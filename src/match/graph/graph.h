@@ -20,6 +20,7 @@
 #define FSP_MAX_WEIGHT (2 * ((1 << 24) - 1))
 #define FSP_NO_EDGE (1 << 29) /* The weight of a lane that is only padding. */
 #define FSP_LANES 16
+#define FSP_MAX_DEGREE (1U << 20) /* The solver numbers a row's blocks with 16 bits. */
 #define FSP_MIN_PERIOD 4096 /* Shorter periods are written out several times, so that runs of slots are long. */
 
 /* Sixteen edges of a row, a lane each. The far end is at position + delta. The boundary edge has delta 0, and so has
@@ -67,6 +68,7 @@ struct farspan_graph {
     uint32_t positions;
     uint32_t reach; /* The greatest |delta|. */
     bool correlated;
+    bool observable_loop; /* A self-loop flips an observable. */
 
     uint32_t segment_count;
     const struct fsp_segment *segments;

@@ -253,8 +253,12 @@ static farspan_status make_rows(struct row_maker *maker)
 
     uint32_t count = (uint32_t)maker->rows.ends.count, more = count;
     size_t block_count = 0;
-    for (uint32_t r = 0; r < count; r++)
+    for (uint32_t r = 0; r < count; r++) {
+        if (degree_of(maker, r) > FSP_MAX_DEGREE)
+            return farspan_fail(FARSPAN_ERR_LIMIT, "a detector has %u edges, and the limit is %u", degree_of(maker, r),
+                                FSP_MAX_DEGREE);
         block_count += blocks_for(degree_of(maker, r));
+    }
     struct fsp_row *rows;
     struct fsp_block *blocks;
     FSP_TRY(FSP_GRAPH_ALLOCATE(graph, ROWS, rows, (size_t)count));

@@ -196,6 +196,7 @@ static farspan_status write_stats(const struct answers *answers, const farspan_d
         {"parts", totals->parts},
         {"fusions", totals->fusions},
         {"cross_node_fusions", totals->cross_node_fusions},
+        {"cross_node_bytes", totals->cross_node_bytes},
         {"events", totals->events},
         {"reopened_events", totals->reopened_events},
     };
