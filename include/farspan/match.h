@@ -6,6 +6,7 @@
 #define FARSPAN_MATCH_H
 
 #include "farspan/match/decoder.h"
+#include "farspan/match/gap.h"
 #include "farspan/match/graph.h"
 #include "farspan/match/model.h"
 #include "farspan/match/shots.h"

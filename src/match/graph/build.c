@@ -70,6 +70,10 @@ farspan_status fsp_build_finish(struct fsp_build *build)
     graph->info.observables = model->observables;
     graph->info.scale = 2 * build->merged.unit;
     graph->info.dropped_hyperedges = model->blocks.data[0].hyperedges;
+    for (size_t h = 0; h < build->merged.halves.count; h++) {
+        const struct fsp_half *half = &build->merged.halves.data[h];
+        graph->observable_loop |= half->delta == FSP_LOOP && half->observables != 0;
+    }
 
     uint8_t *prediction;
     struct fsp_totals totals;
