@@ -6,8 +6,7 @@
 #include "match/blossom/kernels.h"
 #include "match/support/bits.h"
 
-#define MAX_GROUND (UINT32_C(1) << 30) /* So that seeds and cells stay below FSP_CELL_FLAG. */
-#define SPARE_GROUND 4096              /* Room for a fusion to spread before its ground must move. */
+#define SPARE_GROUND 4096 /* Room for a fusion to spread before its ground must move. */
 
 void fsp_solver_reset(struct fsp_solver *solver, const farspan_graph *graph)
 {
@@ -57,10 +56,10 @@ void fsp_solver_reserve_seeds(struct fsp_solver *solver, size_t count)
 static struct fsp_ground new_ground(struct fsp_range range, size_t old_capacity)
 {
     size_t wanted = range.high - range.low, bytes = 0;
-    if (wanted > MAX_GROUND)
+    if (wanted > FSP_MAX_GROUND)
         fsp_raise(farspan_fail(FARSPAN_ERR_LIMIT, "decode: %zu detectors are in play at once, and the limit is %u",
-                               wanted, MAX_GROUND));
-    size_t capacity = (FSP_MAX(wanted, FSP_MIN(2 * old_capacity, MAX_GROUND)) + 511) / 512 * 512;
+                               wanted, FSP_MAX_GROUND));
+    size_t capacity = (FSP_MAX(wanted, FSP_MIN(2 * old_capacity, FSP_MAX_GROUND)) + 511) / 512 * 512;
     size_t bit_bytes = capacity / 8 + (size_t)3 * FSP_GROUND_MARGIN;
     uint32_t *occupant = fsp_array_grow(NULL, 0, capacity * sizeof *occupant + bit_bytes, 1, &bytes);
     uint8_t *bits = memset(occupant + capacity, 0, bit_bytes);

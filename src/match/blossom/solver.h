@@ -58,7 +58,8 @@ struct fsp_seeds {
 };
 
 #define FSP_CELL_FLAG (UINT32_C(1) << 31)
-#define FSP_GROUND_MARGIN 128 /* Vector code may read this many bytes to either side of a node's bit. */
+#define FSP_MAX_GROUND (UINT32_C(1) << 30) /* So that seeds and cells stay below the flag. */
+#define FSP_GROUND_MARGIN 128              /* Vector code may read this many bytes to either side of a node's bit. */
 
 /* Who stands where, for the positions in `range`, whose start is a multiple of 8. */
 struct fsp_ground {

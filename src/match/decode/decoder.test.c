@@ -157,6 +157,21 @@ static void a_second_pass_is_proved_for_its_own_weights(void **state)
     farspan_executor_destroy(pool);
 }
 
+static void a_huge_round_is_halved(void **state)
+{
+    (void)state;
+    farspan_graph *graph =
+        graph_of_text("error(0.1) D4999999 D5000000 L0\ndetector D9999999\n", (farspan_graph_options){0});
+    farspan_decoder *decoder = NULL;
+    const farspan_solution *solution = NULL;
+    ASSERT_OK(farspan_decoder_create(graph, &(farspan_decoder_options){.verify = true}, &decoder));
+    ASSERT_OK(farspan_decoder_solve(decoder, (uint64_t[]){4999999, 5000000}, 2, NULL, 0, &solution));
+    assert_int_equal(solution->prediction[0], 1);
+    assert_true(farspan_decoder_totals(decoder)->parts > 2);
+    farspan_decoder_destroy(decoder);
+    farspan_graph_destroy(graph);
+}
+
 static const char LINE[] = "error(0.1) D0 L0\nerror(0.1) D0 D1\nerror(0.1) D1 D2\nerror(0.1) D2\nerror(0.1) D3 D4\n";
 
 static void a_reweight_holds_for_one_shot(void **state)
@@ -220,6 +235,7 @@ int main(void)
         cmocka_unit_test(shots_side_by_side_get_the_answers_that_they_get_alone),
         cmocka_unit_test(threads_give_the_same_weights_and_repeat_their_answers),
         cmocka_unit_test(a_second_pass_is_proved_for_its_own_weights),
+        cmocka_unit_test(a_huge_round_is_halved),
         cmocka_unit_test(a_reweight_holds_for_one_shot),
         cmocka_unit_test(bad_requests_are_refused_and_leave_the_decoder_whole),
     };

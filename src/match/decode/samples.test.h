@@ -81,7 +81,7 @@ static inline void write_component(FILE *text, struct shape shape, unsigned from
 static inline void write_errors(FILE *text, struct shape shape, unsigned count, unsigned limit)
 {
     for (unsigned k = 0; k < count * shape.edges_per_node; k++) {
-        double weight = shape.weights ? below(shape.weights) : 0.5 + below(1000) / 150.0;
+        double weight = shape.weights ? below(shape.weights) : 0.5 + below(1000000000) / 1.5e8;
         (void)fprintf(text, "error(%.17g)", 1 / (1 + exp(below(100) < shape.negative ? -weight : weight)));
         write_component(text, shape, k / shape.edges_per_node, limit);
         if (below(100) < shape.shared_percent) {

@@ -9,6 +9,7 @@
 
 #define DEFAULT_ROUNDS 48 /* Bounds the work left at the end. Fewer would make fusions a large share of all work. */
 #define LEAST_PART_POSITIONS 1024 /* The same, for graphs with very few detectors a round. */
+#define MOST_PIECES 34            /* Each is over twice as long as the next. */
 
 struct farspan_stream {
     struct fsp_worker worker;
@@ -20,11 +21,12 @@ struct farspan_stream {
     bool holds_shot;                   /* Nothing can be solved before the end: see farspan_stream_create(). */
     bool broken;                       /* A failure lost the shot. */
 
-    uint64_t pushed;        /* Detectors of this shot. */
-    uint64_t solved_rounds; /* Those before it are in `past`, */
-    uint32_t solved;        /* and so are the positions before this, */
-    uint32_t part_end;      /* and the next part ends here. */
-    fsp_ref past;
+    uint64_t pushed;           /* Detectors of this shot. */
+    uint64_t solved_rounds;    /* Those before it are in `past`, */
+    uint32_t solved;           /* and so are the positions before this, */
+    uint32_t part_end;         /* and the next part ends here. */
+    fsp_ref past[MOST_PIECES]; /* Adjacent pieces, oldest first. Usually there is one. */
+    size_t pieces;
     FSP_ARRAY(uint8_t) bits; /* From the byte that holds position `solved`. */
     FSP_ARRAY(uint8_t) prediction;
 
@@ -49,7 +51,7 @@ static void find_part_end(farspan_stream *stream)
 static void start_shot(farspan_stream *stream)
 {
     stream->pushed = stream->solved_rounds = stream->solved = 0;
-    stream->past = FSP_NO_PIECE;
+    stream->pieces = 0;
     stream->bits.count = 0;
     stream->broken = false;
     fsp_store_clear(&stream->worker.own_store);
@@ -58,8 +60,11 @@ static void start_shot(farspan_stream *stream)
 
 static void use_graph(farspan_stream *stream, const farspan_graph *graph)
 {
-    if (stream->worker.graph != graph)
-        fsp_worker_reset(&stream->worker, graph, fsp_partition_choose(graph, stream->rounds, 1), false);
+    if (stream->worker.graph == graph)
+        return;
+    struct fsp_partition partition = fsp_partition_choose(graph, stream->rounds, 1);
+    partition.largest = fsp_partition_choose(graph, 0, 1).largest;
+    fsp_worker_reset(&stream->worker, graph, partition, false);
 }
 
 static void set_up(void *context)
@@ -107,13 +112,28 @@ void farspan_stream_destroy(farspan_stream *stream)
     free(stream);
 }
 
+/* A region that keeps growing into each new part would be rebuilt for each, in quadratic time. So after a fusion that
+ * read far back, the next waits until a like number of positions has come. */
+static bool fusion_is_due(farspan_stream *stream)
+{
+    struct fsp_store_reader *reader = &stream->worker.fuser.walker.reader;
+    struct fsp_range read =
+        fsp_store_piece(reader, &stream->worker.own_store, stream->past[stream->pieces - 2])->reopened;
+    struct fsp_range fresh =
+        fsp_store_piece(reader, &stream->worker.own_store, stream->past[stream->pieces - 1])->range;
+    return (read.high - read.low) / 2 <= fresh.high - fresh.low;
+}
+
 /* `bits` starts with the byte that holds position `solved`. */
 static void solve_up_to(farspan_stream *stream, const uint8_t *bits, uint32_t end)
 {
     struct fsp_worker *worker = &stream->worker;
     struct fsp_range range = {stream->solved, end};
-    fsp_ref part = fsp_solve_part(&worker->fuser, &worker->own_store, range, bits, worker->weights);
-    stream->past = fsp_fuse(&worker->fuser, &worker->own_store, stream->past, part);
+    stream->past[stream->pieces++] = fsp_worker_solve_range(worker, &worker->own_store, range, bits, worker->weights);
+    while (stream->pieces > 1 && (end == worker->graph->positions || fusion_is_due(stream))) {
+        fsp_ref *last = &stream->past[--stream->pieces];
+        last[-1] = fsp_fuse(&worker->fuser, &worker->own_store, last[-1], last[0]);
+    }
     stream->solved = end;
 }
 
@@ -207,11 +227,11 @@ static void finish(void *context)
     stream->broken = true;
     use_graph(stream, graph);
     struct fsp_result result = {.prediction = stream->prediction.at};
-    if (stream->past == FSP_NO_PIECE) {
+    if (stream->pieces == 0) {
         fsp_worker_decode(worker, &(struct fsp_shot){stream->bits.at, .readable = stream->bits.count + 8}, &result);
     } else {
         solve_up_to(stream, stream->bits.at, graph->positions);
-        fsp_worker_conclude(worker, &worker->own_store, stream->past, NULL, &result);
+        fsp_worker_conclude(worker, &worker->own_store, stream->past[0], NULL, &result);
     }
     stream->result = (farspan_stream_result){result.matched, worker->weights ? result.weight : 0, graph->info.scale,
                                              result.prediction};

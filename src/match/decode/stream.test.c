@@ -94,6 +94,25 @@ static void an_open_ended_run_may_stop_after_any_period(void **state)
     }
 }
 
+static void a_region_that_keeps_growing_is_rebuilt_only_a_few_times(void **state)
+{
+    (void)state;
+    enum { DETECTORS = 100001 };
+    farspan_graph *graph = graph_of_text("repeat 100000 {\nerror(0.1) D0 D1\ndetector(0) D0\nshift_detectors(1) 1\n}\n"
+                                         "error(0.1) D0 L0\n",
+                                         (farspan_graph_options){0});
+    farspan_stream *stream = NULL;
+    ASSERT_OK(farspan_stream_create(graph, &(farspan_stream_options){50, true}, &stream));
+    uint8_t shot[DETECTORS / 8 + 1] = {1};
+    farspan_stream_result result = run_stream(stream, shot, DETECTORS);
+    assert_int_equal(result.weight, (int64_t)DETECTORS * 2 * ((1 << 24) - 1));
+    assert_int_equal(result.prediction[0], 1);
+    assert_true(farspan_stream_totals(stream)->fusions > 1000);
+    assert_true(farspan_stream_totals(stream)->reopened_events < 40);
+    farspan_stream_destroy(stream);
+    farspan_graph_destroy(graph);
+}
+
 static void a_wrong_length_is_refused_and_the_shot_is_kept(void **state)
 {
     (void)state;
@@ -117,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_gives_the_whole_shots_answer),
         cmocka_unit_test(an_open_ended_run_may_stop_after_any_period),
+        cmocka_unit_test(a_region_that_keeps_growing_is_rebuilt_only_a_few_times),
         cmocka_unit_test(a_wrong_length_is_refused_and_the_shot_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,7 @@
 struct fsp_partition fsp_partition_choose(const farspan_graph *graph, uint64_t rounds, size_t workers)
 {
     uint64_t total = FSP_MAX(graph->info.rounds, 1);
+    uint64_t largest = rounds == 0 ? FSP_MAX(64 * PART_POSITIONS, 64 * (uint64_t)graph->reach) : FSP_MAX_GROUND;
     if (rounds == 0 && graph->positions <= 2 * PART_POSITIONS)
         rounds = total;
     if (rounds == 0) {
@@ -15,7 +16,8 @@ struct fsp_partition fsp_partition_choose(const farspan_graph *graph, uint64_t r
         rounds = FSP_MAX((total + parts - 1) / parts, MIN_PART_ROUNDS);
     }
     rounds = FSP_MIN(rounds, total);
-    return (struct fsp_partition){rounds, (total + rounds - 1) / rounds};
+    return (struct fsp_partition){rounds, (total + rounds - 1) / rounds,
+                                  (uint32_t)FSP_MIN(largest, FSP_MAX_GROUND - 8)};
 }
 
 void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_partition partition,
@@ -89,13 +91,26 @@ static uint32_t part_start(const struct fsp_worker *worker, uint64_t part)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): it halves the range, so it is at most 32 deep. */
+fsp_ref fsp_worker_solve_range(struct fsp_worker *worker, struct fsp_store *store, struct fsp_range range,
+                               const uint8_t *bits, bool all_events)
+{
+    if (range.high - range.low <= worker->partition.largest)
+        return fsp_solve_part(&worker->fuser, store, range, bits, all_events);
+    uint32_t middle = range.low + (range.high - range.low) / 2;
+    fsp_ref left = fsp_worker_solve_range(worker, store, (struct fsp_range){range.low, middle}, bits, all_events);
+    bits += middle / 8 - range.low / 8;
+    fsp_ref right = fsp_worker_solve_range(worker, store, (struct fsp_range){middle, range.high}, bits, all_events);
+    return fsp_fuse(&worker->fuser, store, left, right);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as above. */
 static fsp_ref solve_parts(struct fsp_worker *worker, struct fsp_store *store, const struct fsp_shot *shot,
                            uint64_t first, uint64_t end, bool all_events)
 {
     if (end - first == 1) {
         struct fsp_range range = {part_start(worker, first), part_start(worker, end)};
         const uint8_t *bits = shot_bytes(worker, shot, range.low / 8, ((size_t)range.high + 7) / 8);
-        return fsp_solve_part(&worker->fuser, store, range, bits, all_events);
+        return fsp_worker_solve_range(worker, store, range, bits, all_events);
     }
     uint64_t middle = first + (end - first + 1) / 2;
     fsp_ref left = solve_parts(worker, store, shot, first, middle, all_events);

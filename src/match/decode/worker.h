@@ -11,6 +11,7 @@
 /* How every shot is cut. Part k starts with round k * rounds. */
 struct fsp_partition {
     uint64_t rounds, parts;
+    uint32_t largest; /* A part with more positions, for want of rounds to cut between, is halved by position. */
 };
 
 /* A shot's bits: `readable` bytes in memory, or else at `offset` for `read`. */
@@ -78,8 +79,8 @@ static inline size_t fsp_prediction_bytes(const farspan_graph *graph)
 static inline bool fsp_worker_is_plain(const struct fsp_worker *worker)
 {
     const farspan_graph *graph = worker->graph;
-    return worker->partition.parts == 1 && !worker->verify && !graph->correlated && !graph->position_of &&
-           graph->info.observables <= 64;
+    return worker->partition.parts == 1 && graph->positions <= worker->partition.largest && !worker->verify &&
+           !graph->correlated && !graph->position_of && graph->info.observables <= 64;
 }
 
 /* Turns the solver's totals into a result. */
@@ -102,6 +103,10 @@ void fsp_worker_decode(struct fsp_worker *worker, const struct fsp_shot *shot, s
 /* Solves and fuses parts [first, end). `final` says that no pass follows. */
 fsp_ref fsp_worker_solve(struct fsp_worker *worker, struct fsp_store *store, const struct fsp_shot *shot,
                          uint64_t first, uint64_t end, bool final);
+
+/* Solves one part. `bits` is as for fsp_solver_start_part(). */
+fsp_ref fsp_worker_solve_range(struct fsp_worker *worker, struct fsp_store *store, struct fsp_range range,
+                               const uint8_t *bits, bool all_events);
 
 /* Goes back to the graph's weights, with those in worker->patch.set. */
 void fsp_worker_uncorrelate(struct fsp_worker *worker);
