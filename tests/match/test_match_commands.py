@@ -34,6 +34,7 @@ def test_defaults_and_both_spellings_of_a_flag(tmp_path, short):
     expected = run("predict", "--dem", short.model, "--in", short.b8, "--in_format", "b8", "--out_format", "01")
     assert (expected.status, expected.stderr, len(expected.stdout)) == (0, "", 2 * 256)
     assert run("predict", f"--dem={short.model}", stdin=short.b8.read_bytes()) == expected
+    assert run("predict", "--dem", "-", "--in", short.b8, stdin=short.model.read_bytes()) == expected
     assert run("predict", "--in=-", "--in_format=B8", "--dem", short.model, stdin=short.b8.read_bytes()) == expected
 
     out = tmp_path / "out"

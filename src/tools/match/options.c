@@ -189,5 +189,7 @@ farspan_status options_parse(int argc, char **argv, struct options *options)
         return farspan_fail(FARSPAN_ERR_ARG, "'%s' is not a command: use predict, count_mistakes or draw", argv[1]);
     options->in_format = options->command == COMMAND_COUNT_MISTAKES ? FARSPAN_SHOTS_01 : FARSPAN_SHOTS_B8;
     farspan_status status = parse_flags(argv + 2, options);
+    if (options->dem && strcmp(options->dem, "-") == 0)
+        options->dem = "/dev/stdin";
     return status || options->help ? status : check_combination(options);
 }
