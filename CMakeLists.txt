@@ -26,11 +26,11 @@ endif()
 
 add_subdirectory(src)
 foreach(folder src/match src/tools/farspan src/tools/match examples/runtime examples/match bench/runtime bench/match
-               tests/runtime tests/match)
+               tests/runtime tests/match python)
     file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
     if(present)
         # Objects stay out of bench/, examples/ and tests/, where a folder could take a program's name.
-        string(REGEX REPLACE "^(bench|examples|tests)/" "objects/\\1/" objects ${folder})
+        string(REGEX REPLACE "^(bench|examples|tests|python)" "objects/\\1" objects ${folder})
         add_subdirectory(${folder} ${objects})
     endif()
 endforeach()

@@ -8,7 +8,7 @@ VENV := $(BUILD)/venv
 comma := ,
 export FARSPAN_BUILD_DIR := $(abspath $(BUILD))
 
-.PHONY: all demo test test-release test-asan test-tsan bench lint format install clean
+.PHONY: all demo test test-release test-asan test-tsan test-package bench lint format install clean
 .NOTPARALLEL:
 
 # $(call configure,DIR,FLAGS) and $(call compile,DIR,TARGET)
@@ -16,6 +16,9 @@ configure = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS)
 compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) --target $(2)
 run_ctest = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 sanitized = -DFARSPAN_SANITIZE=$(1) -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1
+# The sanitizer must be loaded before the module that uses it, and finds C++ exceptions only in a loaded libstdc++.
+python_with_asan = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 \
+	PYTHONMALLOC=malloc $(VENV)/bin/python
 
 all:
 	@$(call configure,$(BUILD))
@@ -32,6 +35,7 @@ bench: set-up-demo all
 	$(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/runtime
 	$(BUILD)/bench/executor
 	$(VENV)/bin/python bench/match/compare.py
+	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python bench/python/beside_pymatching.py
 
 test: test-release test-asan test-tsan
 
@@ -43,12 +47,16 @@ test-asan: set-up-test
 	@$(call configure,$(BUILD)/asan,$(call sanitized,address$(comma)undefined))
 	@$(call compile,$(BUILD)/asan,all)
 	$(call run_ctest,$(BUILD)/asan)
-	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/asan $(VENV)/bin/python -m pytest
+	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/asan $(VENV)/bin/python -m pytest tests
+	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/asan $(python_with_asan) -m pytest python/tests -m 'not unsanitized'
 
 test-tsan: set-up-test
 	@$(call configure,$(BUILD)/tsan,$(call sanitized,thread))
 	@$(call compile,$(BUILD)/tsan,thread-tests)
 	$(call run_ctest,$(BUILD)/tsan) --label-regex threads
+
+test-package: set-up-test
+	scripts/test-package $(VENV)/bin/python
 
 lint: set-up-lint
 	@$(call configure,$(BUILD))

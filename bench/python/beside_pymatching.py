@@ -1,0 +1,167 @@
+"""Times the Python package beside PyMatching on one core. Runs alternate, and each figure is the best of its runs.
+
+S(d, r, p) is Stim's rotated surface-code memory with distance d, r rounds and all four kinds of noise at p.
+"""
+
+import argparse
+import math
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pymatching
+import sinter
+import stim
+
+import farspan
+
+LIBRARIES = farspan, pymatching
+BATCHES = {  # The shots of each input.
+    (5, 5, 0.001): 200_000,
+    (9, 9, 0.001): 50_000,
+    (17, 17, 0.001): 5_000,
+    (25, 25, 0.001): 1_000,
+    (17, 17, 0.005): 500,
+    (17, 17, 0.01): 200,
+}
+
+
+class Sample:
+    def __init__(self, distance: int, rounds: int, noise: float, shots: int) -> None:
+        self.name = f"S({distance},{rounds},{noise})"
+        self.circuit = stim.Circuit.generated(
+            "surface_code:rotated_memory_x",
+            distance=distance,
+            rounds=rounds,
+            after_clifford_depolarization=noise,
+            before_round_data_depolarization=noise,
+            before_measure_flip_probability=noise,
+            after_reset_flip_probability=noise,
+        )
+        self.model = self.circuit.detector_error_model(decompose_errors=True)
+        self.packed = self.circuit.compile_detector_sampler(seed=1).sample(shots, bit_packed=True)
+
+    def unpacked(self) -> Any:
+        return np.unpackbits(self.packed, axis=1, count=self.model.num_detectors, bitorder="little").view(np.bool_)
+
+
+def best_seconds(calls: list[Callable[[], object]], runs: int) -> list[float]:
+    best = [math.inf] * len(calls)
+    for _ in range(runs):
+        for k, call in enumerate(calls):
+            start = time.perf_counter()
+            call()
+            best[k] = min(best[k], time.perf_counter() - start)
+    return best
+
+
+def race(name: str, calls: list[Callable[[], object]], count: int = 1, runs: int = 4) -> None:
+    ours, theirs = best_seconds(calls, runs)
+    print(f"{name}.farspan {1e6 * ours / count:.4g} us")
+    print(f"{name}.pymatching {1e6 * theirs / count:.4g} us")
+    print(f"{name}.ratio {theirs / ours:.3g} x", flush=True)
+
+
+def race_batch(name: str, sample: Sample, shots: Any, correlations: bool = False, **options: bool) -> None:
+    matchings = [library.Matching(sample.model, enable_correlations=correlations) for library in LIBRARIES]
+    calls = [partial(m.decode_batch, shots, enable_correlations=correlations, **options) for m in matchings]
+    race(f"{name}.{sample.name}", list(calls), len(shots))
+
+
+def batches() -> None:
+    for code, shots in BATCHES.items():
+        sample = Sample(*code, shots)
+        race_batch("packed", sample, sample.packed, bit_packed_shots=True, bit_packed_predictions=True)
+        race_batch("unpacked", sample, sample.unpacked())
+
+
+def correlated() -> None:
+    sample = Sample(17, 17, 0.001, 2000)
+    race_batch("correlated", sample, sample.packed, correlations=True, bit_packed_shots=True)
+
+
+def long_run() -> None:
+    sample = Sample(21, 1000, 0.001, 10)
+    race_batch("packed", sample, sample.packed, bit_packed_shots=True, bit_packed_predictions=True)
+
+
+def decode_each(matching: Any, shots: list[Any], **options: object) -> None:
+    for shot in shots:
+        matching.decode(shot, **options)
+
+
+def single() -> None:
+    sample = Sample(5, 5, 0.001, 20_000)
+    shots = list(sample.unpacked())
+    calls = [partial(decode_each, library.Matching(sample.model), shots) for library in LIBRARIES]
+    race(f"decode.{sample.name}", list(calls), len(shots))
+
+
+def load(library: Any, model: stim.DetectorErrorModel) -> None:
+    """PyMatching finishes building at the first shot."""
+    library.Matching.from_detector_error_model(model).decode(np.zeros(model.num_detectors, np.uint8))
+
+
+def build() -> None:
+    for distance in 5, 17:
+        sample = Sample(distance, distance, 0.001, 0)
+        for form, model in ("build", sample.model), ("build_unfolded", sample.model.flattened()):
+            race(f"{form}.{sample.name}", [partial(load, library, model) for library in LIBRARIES])
+
+
+def extras() -> None:
+    """What PyMatching cannot do. Reweights are timed on a shot with no events, so that only they are measured."""
+    for distance in 5, 9, 17, 25:
+        sample = Sample(distance, distance, 0.001, 20)
+        matching = farspan.Matching(sample.model)
+        edges = np.array([(u, -1 if v is None else v) for u, v, _ in matching.edges()])
+        quiet = np.zeros_like(sample.packed, shape=(200, sample.packed.shape[1]))
+        for count in 10, 100:
+            erased = [edges[:: len(edges) // count][:count]] * len(quiet)
+            (seconds,) = best_seconds(
+                [partial(matching.decode_batch, quiet, bit_packed_shots=True, erased_edges=erased)], 4
+            )
+            print(f"erase_{count}.{sample.name} {1e6 * seconds / len(quiet):.4g} us")
+        (seconds,) = best_seconds([partial(matching.complementary_gaps, sample.packed, bit_packed_shots=True)], 3)
+        print(f"gap.{sample.name} {1e6 * seconds / len(sample.packed):.4g} us")
+
+
+def sample_as_sinter_does(circuit: stim.Circuit, shots: int) -> None:
+    sampler = circuit.compile_detector_sampler()
+    for _ in range(shots // 1024):
+        sampler.sample(1024, bit_packed=True, separate_observables=True)
+
+
+def collect() -> None:
+    """From end to end with one worker, whose start is included."""
+    for distance, noise, shots in (9, 0.001, 1024 * 400), (11, 0.005, 1024 * 30):
+        sample = Sample(distance, distance, noise, 0)
+        run = partial(
+            sinter.collect,
+            tasks=[sinter.Task(circuit=sample.circuit)],
+            num_workers=1,
+            max_shots=shots,
+            custom_decoders=farspan.sinter_decoders(),
+        )
+        calls = [partial(run, decoders=[name]) for name in ("farspan", "pymatching")]
+        ours, theirs, sampling = best_seconds([*calls, partial(sample_as_sinter_does, sample.circuit, shots)], 1)
+        for name, seconds in ("farspan", ours), ("pymatching", theirs):
+            print(f"sinter.{sample.name}.{name} {seconds:.3g} s")
+            print(f"sinter.{sample.name}.{name}.sampling {100 * sampling / seconds:.0f} %")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (batches, correlated, long_run, single, build, extras, collect)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    chosen = parser.parse_args().only
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    for name in chosen:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,236 @@
+"""What a Matching holds: a model, whose repeat blocks stay folded, or a table of edges that can be changed."""
+
+import math
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._edges import BOUNDARY, MAX_WEIGHT, Edge, EdgeArrays, Indices, check_node, edge_key, edge_name, merge
+from ._errors import ClashingEdgesWarning, DroppedHyperedgesWarning, warn
+
+
+class Graph(ABC):
+    """Any number of threads may read one. Its other forms are made when they are first asked for."""
+
+    num_nodes: int
+    num_fault_ids: int
+    boundary: frozenset[int] = frozenset()
+
+    def __init__(self) -> None:
+        self.compiled: dict[bool, _native.Graph] = {}  # By whether it has correlations.
+        self._arrays: EdgeArrays | None = None
+        self._index: dict[tuple[int, int], Edge] | None = None
+        self._lock = threading.RLock()
+
+    @property
+    @abstractmethod
+    def num_edges(self) -> int: ...
+
+    @abstractmethod
+    def _list_edges(self) -> EdgeArrays: ...
+
+    @abstractmethod
+    def _compile(self, correlations: bool) -> _native.Graph: ...
+
+    @abstractmethod
+    def open_ended(self, correlations: bool) -> _native.Graph: ...
+
+    @abstractmethod
+    def as_table(self) -> "EdgeTable": ...
+
+    @abstractmethod
+    def with_fault_ids(self, count: int) -> "Graph":
+        """The graph with `count` fault ids, which is more than it has."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """Built-in values from which from_state() makes the graph again."""
+
+    @property
+    def num_detectors(self) -> int:
+        return self.num_nodes - len(self.boundary)
+
+    def native(self, correlations: bool = False) -> _native.Graph:
+        correlations = bool(correlations)
+        if (graph := self.compiled.get(correlations)) is None:
+            with self._lock:
+                graph = self.compiled[correlations] = self.compiled.get(correlations) or self._compile(correlations)
+        return graph
+
+    def arrays(self) -> EdgeArrays:
+        with self._lock:
+            if self._arrays is None:
+                self._arrays = self._list_edges()
+            return self._arrays
+
+    def index(self) -> dict[tuple[int, int], Edge]:
+        """The edges by edge_key(), in the order in which they were added."""
+        with self._lock:
+            if self._index is None:
+                self._index = {edge_key(edge.first, edge.second): edge for edge in self.arrays().edges()}
+            return self._index
+
+
+class ModelGraph(Graph):
+    def __init__(self, text: bytes, name: str, correlations: bool) -> None:
+        super().__init__()
+        self._text, self._name, self._correlations = text, name, bool(correlations)
+        self._model = _native.Model(text, os.fsencode(name))
+        self._open_ended: dict[bool, _native.Graph] = {}
+        self._loaded = self.native(correlations)
+        self.num_nodes, self.num_fault_ids = self._loaded.detectors, self._loaded.observables
+
+    def warn_of_losses(self) -> None:
+        if count := self._loaded.dropped_hyperedges:
+            warn(
+                f"{self._name}: dropped {count} hyperedge{'s' * (count > 1)} (errors with three or more detectors); to "
+                "keep them, make the model with `decompose_errors=True`",
+                DroppedHyperedgesWarning,
+            )
+        if count := self._loaded.clashing_edges:
+            warn(
+                f"{self._name}: {count} parallel {'edges disagree' if count > 1 else 'edge disagrees'} on observables "
+                "with the first in the model, which decides; add a detector that tells them apart",
+                ClashingEdgesWarning,
+            )
+
+    @property
+    def num_edges(self) -> int:
+        return self._loaded.edges
+
+    def _list_edges(self) -> EdgeArrays:
+        return EdgeArrays.from_bytes(*self._model.edges())
+
+    def _compile(self, correlations: bool, open_ended: bool = False) -> _native.Graph:
+        if correlations and not self._correlations:
+            raise ValueError("to decode with correlations, load the model with `enable_correlations=True` too")
+        return _native.graph_from_model(self._model, correlations, open_ended)
+
+    def open_ended(self, correlations: bool) -> _native.Graph:
+        with self._lock:
+            if correlations not in self._open_ended:
+                self._open_ended[correlations] = self._compile(correlations, open_ended=True)
+            return self._open_ended[correlations]
+
+    def as_table(self) -> "EdgeTable":
+        return EdgeTable(self.num_nodes, self.num_fault_ids, self.arrays(), from_model=True)
+
+    def with_fault_ids(self, count: int) -> Graph:
+        return ModelGraph(self._text + b"\nlogical_observable L%d" % (count - 1), self._name, self._correlations)
+
+    def state(self) -> dict[str, Any]:
+        return {"model": self._text, "name": self._name, "correlations": self._correlations}
+
+
+class EdgeTable(Graph):
+    def __init__(
+        self, num_nodes: int = 0, num_fault_ids: int = 0, arrays: EdgeArrays | None = None, *, from_model: bool = False
+    ) -> None:
+        super().__init__()
+        self.num_nodes, self.num_fault_ids, self._from_model = num_nodes, num_fault_ids, from_model
+        self._arrays, self._index = arrays, {} if arrays is None else None
+        self._grounded: dict[int, list[int]] | None = None
+
+    def _forget_derived(self) -> None:
+        self.compiled, self._grounded = {}, None
+
+    def add(self, edge: Edge, strategy: str) -> None:
+        if math.isnan(edge.weight):
+            raise ValueError(f"the weight of {edge_name(edge.first, edge.second)} is not a number")
+        if abs(edge.weight) > MAX_WEIGHT:
+            name = edge_name(edge.first, edge.second)
+            warn(f"left out {name}: its weight {edge.weight} exceeds maximum edge weight {MAX_WEIGHT}")
+            return
+        with self._lock:
+            index, key = self._index or self.index(), edge_key(edge.first, edge.second)
+            index[key] = edge = merge(index[key], edge, strategy) if key in index else edge
+            if key[1] >= self.num_nodes:
+                self.num_nodes = key[1] + 1
+            if edge.fault_ids:
+                self.num_fault_ids = max(self.num_fault_ids, edge.fault_ids[-1] + 1)
+            self._arrays = None
+            self._forget_derived()
+
+    def set_boundary(self, nodes: Iterable[int]) -> None:
+        with self._lock:
+            self.boundary = frozenset(map(check_node, nodes))
+            self.num_nodes = max(self.num_nodes, max(self.boundary, default=-1) + 1)
+            self._forget_derived()
+
+    def with_fault_ids(self, count: int) -> Graph:
+        with self._lock:
+            self.num_fault_ids = count
+            self._forget_derived()
+        return self
+
+    def as_table(self) -> "EdgeTable":
+        return self
+
+    @property
+    def num_edges(self) -> int:
+        return len(self.arrays().records if self._index is None else self._index)
+
+    def _list_edges(self) -> EdgeArrays:
+        return EdgeArrays.from_edges(list(self.index().values()))
+
+    def boundary_array(self) -> Indices:
+        return np.fromiter(self.boundary, np.int64, len(self.boundary))
+
+    def boundary_ends(self) -> dict[int, list[int]]:
+        """For each detector with edges to the boundary, their other ends: boundary nodes, or BOUNDARY."""
+        with self._lock:
+            if self._grounded is None:
+                records, ends = self.arrays().records, np.append(self.boundary_array(), BOUNDARY)
+                self._grounded = {}
+                for near, far in (records["first"], records["second"]), (records["second"], records["first"]):
+                    chosen = ~np.isin(near, ends) & np.isin(far, ends)
+                    for detector, end in zip(near[chosen].tolist(), far[chosen].tolist(), strict=True):
+                        self._grounded.setdefault(detector, []).append(end)
+            return self._grounded
+
+    def _edges_to_match(self) -> EdgeArrays:
+        """Edges to boundary nodes become boundary edges, and those within the boundary are left out."""
+        arrays, ends = self.arrays(), np.append(self.boundary_array(), BOUNDARY)
+        if not self.boundary:
+            return arrays
+        first_on, second_on = np.isin(arrays.records["first"], ends), np.isin(arrays.records["second"], ends)
+        kept = np.flatnonzero(~(first_on & second_on))
+        records, fault_ids = arrays.take(kept)
+        records["first"] = np.where(first_on[kept], records["second"], records["first"])
+        records["second"][(first_on | second_on)[kept]] = BOUNDARY
+        return EdgeArrays(records, fault_ids)
+
+    def _compile(self, correlations: bool) -> _native.Graph:
+        if correlations and self._from_model:
+            raise ValueError("correlations need the model as it was loaded, and its edges or boundary have changed")
+        if correlations:
+            return self.native()  # Edges that were given one by one are independent.
+        edges = self._edges_to_match()
+        return _native.graph_from_edges(self.num_nodes, self.num_fault_ids, *edges, self.boundary_array())
+
+    def open_ended(self, correlations: bool) -> _native.Graph:
+        raise ValueError("an open-ended stream needs an unchanged detector error model with a repeat block")
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "num_nodes": self.num_nodes,
+            "num_fault_ids": self.num_fault_ids,
+            "edges": self.arrays().records.tobytes(),
+            "fault_ids": self.arrays().fault_ids.tobytes(),
+            "boundary": sorted(self.boundary),
+            "from_model": self._from_model,
+        }
+
+
+def from_state(state: dict[str, Any]) -> Graph:
+    if "model" in state:
+        return ModelGraph(state["model"], state["name"], state["correlations"])
+    arrays = EdgeArrays.from_bytes(state["edges"], state["fault_ids"])
+    table = EdgeTable(state["num_nodes"], state["num_fault_ids"], arrays, from_model=state["from_model"])
+    table.set_boundary(state["boundary"])
+    return table

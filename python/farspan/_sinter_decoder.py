@@ -1,0 +1,32 @@
+"""Matching behind sinter's interface. Sinter runs a process for each core, so a decoder uses one thread."""
+
+from dataclasses import dataclass
+
+import sinter
+import stim
+
+from ._shots import Bits
+from .matching import Matching
+
+
+@dataclass(frozen=True)
+class CompiledDecoder(sinter.CompiledDecoder):  # type: ignore[misc]
+    matching: Matching
+    correlations: bool
+
+    def decode_shots_bit_packed(self, *, bit_packed_detection_event_data: Bits) -> Bits:
+        return self.matching.decode_batch(
+            bit_packed_detection_event_data,
+            bit_packed_shots=True,
+            bit_packed_predictions=True,
+            enable_correlations=self.correlations,
+        )
+
+
+@dataclass(frozen=True)
+class Decoder(sinter.Decoder):  # type: ignore[misc]
+    correlations: bool
+
+    def compile_decoder_for_dem(self, *, dem: stim.DetectorErrorModel) -> CompiledDecoder:
+        matching = Matching.from_detector_error_model(dem, enable_correlations=self.correlations)
+        return CompiledDecoder(matching, self.correlations)

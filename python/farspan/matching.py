@@ -1,0 +1,624 @@
+"""The Matching class."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _graphs, _interop, _matrices, _noise, _reweights
+from ._edges import (
+    BOUNDARY,
+    MAX_FAULT_IDS,
+    Edge,
+    Indices,
+    check_fault_ids,
+    check_node,
+    check_strategy,
+    edge_key,
+    edge_name,
+)
+from ._errors import UnmatchedError, either_name, warn, warn_unused
+from ._reweights import NO_REWEIGHTS, Erasures, Reweights
+from ._shots import Bits, many_shots, one_shot
+from .stream import Stream
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import rustworkx as rx
+    import stim
+
+Reals = npt.NDArray[np.float64]
+Numbers = npt.ArrayLike | None
+FaultIds = int | Iterable[int] | None
+
+_PICKLE_VERSION = 1
+
+
+class Matching:
+    """A matching graph and its exact decoder.
+
+    Nodes are detectors or boundary nodes, and an edge is an error that flips the detectors at its ends and some fault
+    ids (observables). Decoding finds the lightest set of edges that explains a shot. Any number of threads may decode
+    with one Matching, as long as none changes it.
+
+    >>> matching = Matching([[1, 1, 0], [0, 1, 1]])
+    >>> matching.decode([1, 1])
+    array([0, 1, 0], dtype=uint8)
+    """
+
+    def __init__(
+        self,
+        graph: Any = None,
+        weights: Numbers = None,
+        error_probabilities: Numbers = None,
+        repetitions: int | None = None,
+        timelike_weights: Numbers = None,
+        measurement_error_probabilities: Numbers = None,
+        *,
+        enable_correlations: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        """Starts empty, or from a check matrix, a Stim model or circuit, or a NetworkX or rustworkx graph.
+
+        `enable_correlations` is for a model or circuit. The other arguments are those of `load_from_check_matrix`.
+        """
+        self._graph: _graphs.Graph = _graphs.EdgeTable()
+        graph = either_name("graph", graph, "H", kwargs)
+        if _interop.is_instance(graph, "stim", "Circuit"):
+            graph = graph.detector_error_model(decompose_errors=True)
+        if _interop.is_instance(graph, "stim", "DetectorErrorModel"):
+            self._load_model(str(graph).encode(), "the model", enable_correlations)
+        elif _interop.is_instance(graph, "networkx", "Graph"):
+            self.load_from_networkx(graph)
+        elif _interop.is_instance(graph, "rustworkx", "PyGraph"):
+            self.load_from_rustworkx(graph)
+        elif graph is not None:
+            timelike = timelike_weights, measurement_error_probabilities
+            self.load_from_check_matrix(graph, weights, error_probabilities, repetitions, *timelike, **kwargs)
+            return
+        warn_unused(kwargs)
+
+    # Loading
+
+    def _load_model(self, text: bytes, name: str, correlations: bool) -> Matching:
+        self._graph = graph = _graphs.ModelGraph(text, name, correlations)
+        graph.warn_of_losses()
+        return self
+
+    @classmethod
+    def from_detector_error_model(
+        cls, model: stim.DetectorErrorModel, *, enable_correlations: bool = False
+    ) -> Matching:
+        """Makes an edge of each error, or each `^`-separated part of one, with one or two detectors.
+
+        Parallel edges merge as independent errors, and repeat blocks stay folded. `enable_correlations` allows that
+        argument when decoding, and needs a model made with `decompose_errors=True`.
+
+        Warns:
+            DroppedHyperedgesWarning: Some errors have three or more detectors.
+            ClashingEdgesWarning: Some parallel edges flip different observables.
+        """
+        _interop.require_instance("model", model, "stim", "DetectorErrorModel")
+        return cls()._load_model(str(model).encode(), "the model", enable_correlations)
+
+    @classmethod
+    def from_detector_error_model_file(
+        cls, dem_path: str | os.PathLike[str], *, enable_correlations: bool = False
+    ) -> Matching:
+        """As `from_detector_error_model`, from a file. It does not need Stim."""
+        return cls()._load_model(_read_file(dem_path), os.fspath(dem_path), enable_correlations)
+
+    @classmethod
+    def from_stim_circuit(cls, circuit: stim.Circuit, *, enable_correlations: bool = False) -> Matching:
+        """As `from_detector_error_model`, from the circuit's model with its errors decomposed."""
+        _interop.require_instance("circuit", circuit, "stim", "Circuit")
+        model = circuit.detector_error_model(decompose_errors=True)
+        return cls.from_detector_error_model(model, enable_correlations=enable_correlations)
+
+    @classmethod
+    def from_stim_circuit_file(
+        cls, stim_circuit_path: str | os.PathLike[str], *, enable_correlations: bool = False
+    ) -> Matching:
+        """As `from_stim_circuit`, from a file."""
+        import stim
+
+        circuit = stim.Circuit(_read_file(stim_circuit_path).decode("utf-8-sig"))
+        return cls.from_stim_circuit(circuit, enable_correlations=enable_correlations)
+
+    @classmethod
+    def from_check_matrix(
+        cls,
+        check_matrix: Any,
+        weights: Numbers = None,
+        error_probabilities: Numbers = None,
+        repetitions: int | None = None,
+        timelike_weights: Numbers = None,
+        measurement_error_probabilities: Numbers = None,
+        *,
+        faults_matrix: Any = None,
+        merge_strategy: str = "smallest-weight",
+        use_virtual_boundary_node: bool = False,
+        **kwargs: Any,
+    ) -> Matching:
+        """A new Matching, loaded by `load_from_check_matrix`."""
+        matching = cls()
+        matching.load_from_check_matrix(
+            check_matrix,
+            weights,
+            error_probabilities,
+            repetitions,
+            timelike_weights,
+            measurement_error_probabilities,
+            faults_matrix=faults_matrix,
+            merge_strategy=merge_strategy,
+            use_virtual_boundary_node=use_virtual_boundary_node,
+            **kwargs,
+        )
+        return matching
+
+    def load_from_check_matrix(
+        self,
+        check_matrix: Any = None,
+        weights: Numbers = None,
+        error_probabilities: Numbers = None,
+        repetitions: int | None = None,
+        timelike_weights: Numbers = None,
+        measurement_error_probabilities: Numbers = None,
+        *,
+        faults_matrix: Any = None,
+        merge_strategy: str = "smallest-weight",
+        use_virtual_boundary_node: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        """Replaces the graph with one that has a detector for each row of a matrix and an edge for each column.
+
+        Args:
+            check_matrix: Dense or sparse, with at most two ones in a column. A single one is an edge to the boundary.
+            weights: A number, or one for each column. The default is 1.
+            error_probabilities: Likewise, for `add_noise`.
+            repetitions: Stacks this many copies of the graph, and joins each detector to itself in the next.
+            timelike_weights: Of those joining edges: a number, or one for each row. The default is 1.
+            measurement_error_probabilities: Likewise, for `add_noise`.
+            faults_matrix: Its column j has ones at the fault ids of edge j. By default that edge has fault id j.
+            merge_strategy: For equal columns, as in `add_edge`.
+            use_virtual_boundary_node: Makes boundary edges, and not edges to a boundary node after the detectors.
+        """
+        check_matrix = either_name("check_matrix", check_matrix, "H", kwargs)
+        if check_matrix is None:
+            raise ValueError("`check_matrix` is missing")
+        self._graph = _matrices.from_check_matrix(
+            check_matrix,
+            faults_matrix=faults_matrix,
+            weights=either_name("weights", weights, "spacelike_weights", kwargs),
+            error_probabilities=error_probabilities,
+            repetitions=repetitions,
+            timelike_weights=timelike_weights,
+            measurement_error_probabilities=either_name(
+                "measurement_error_probabilities",
+                measurement_error_probabilities,
+                "measurement_error_probability",
+                kwargs,
+            ),
+            merge_strategy=merge_strategy,
+            use_virtual_boundary_node=use_virtual_boundary_node,
+        )
+        warn_unused(kwargs)
+
+    @classmethod
+    def from_networkx(cls, graph: nx.Graph, *, min_num_fault_ids: int | None = None) -> Matching:
+        """A new Matching, loaded by `load_from_networkx`."""
+        matching = cls()
+        matching.load_from_networkx(graph, min_num_fault_ids=min_num_fault_ids)
+        return matching
+
+    def load_from_networkx(self, graph: nx.Graph, *, min_num_fault_ids: int | None = None) -> None:
+        """Replaces the graph with one whose nodes are integers.
+
+        A node may have the attribute `is_boundary`, and an edge `fault_ids`, `weight` and `error_probability`, as in
+        `add_edge`. Of parallel edges the lightest is kept.
+        """
+        _interop.require_instance("graph", graph, "networkx", "Graph")
+        self._graph = _interop.from_attributes(graph.nodes, graph.edges(data=True), min_num_fault_ids)
+
+    def load_from_rustworkx(self, graph: rx.PyGraph, *, min_num_fault_ids: int | None = None) -> None:
+        """As `load_from_networkx`. The payloads of nodes and edges are dictionaries of attributes."""
+        _interop.require_instance("graph", graph, "rustworkx", "PyGraph")
+        nodes = {node: graph[node] for node in graph.node_indices()}
+        self._graph = _interop.from_attributes(nodes, graph.weighted_edge_list(), min_num_fault_ids)
+
+    def load_from_retworkx(self, graph: rx.PyGraph, *, min_num_fault_ids: int | None = None) -> None:
+        """The old name of `load_from_rustworkx`."""
+        warn("`load_from_retworkx` is the old name of `load_from_rustworkx`", DeprecationWarning)
+        self.load_from_rustworkx(graph, min_num_fault_ids=min_num_fault_ids)
+
+    # Changing the graph
+
+    def add_edge(
+        self,
+        node1: int,
+        node2: int,
+        fault_ids: FaultIds = None,
+        weight: float = 1.0,
+        error_probability: float | None = None,
+        *,
+        merge_strategy: str = "disallow",
+        **kwargs: Any,
+    ) -> None:
+        """Adds an edge, and any nodes up to its ends.
+
+        Args:
+            fault_ids: What the error flips in a prediction.
+            weight: Usually ln((1 - p) / p), and it may be negative. Past 2**24 - 1 it warns and adds no edge.
+            error_probability: For `add_noise`.
+            merge_strategy: What to do if the edge exists. "disallow" raises ValueError. "independent" gives it the
+                weight and probability of just one of the two errors happening, and keeps its fault ids.
+                "smallest-weight", "keep-original" and "replace" choose one of the two.
+        """
+        self._add(check_node(node1), check_node(node2), fault_ids, weight, error_probability, merge_strategy, kwargs)
+
+    def add_boundary_edge(
+        self,
+        node: int,
+        fault_ids: FaultIds = None,
+        weight: float = 1.0,
+        error_probability: float | None = None,
+        *,
+        merge_strategy: str = "disallow",
+        **kwargs: Any,
+    ) -> None:
+        """As `add_edge`, for an error that flips one detector."""
+        self._add(check_node(node), BOUNDARY, fault_ids, weight, error_probability, merge_strategy, kwargs)
+
+    def _add(
+        self,
+        first: int,
+        second: int,
+        fault_ids: FaultIds,
+        weight: float,
+        probability: float | None,
+        strategy: str,
+        keywords: dict[str, Any],
+    ) -> None:
+        if keywords:
+            fault_ids = either_name("fault_ids", fault_ids, "qubit_id", keywords)
+            warn_unused(keywords)
+        check_strategy(strategy)
+        probability = -1.0 if probability is None else float(probability)
+        table = self._graph.as_table()
+        table.add(Edge(first, second, float(weight), probability, check_fault_ids(fault_ids)), strategy)
+        self._graph = table
+
+    def set_boundary_nodes(self, nodes: Iterable[int]) -> None:
+        """Makes these the boundary nodes, in place of any others. Their events are ignored, and paths may end there."""
+        table = self._graph.as_table()
+        table.set_boundary(nodes)
+        self._graph = table
+
+    def ensure_num_fault_ids(self, min_num_fault_ids: int) -> None:
+        """Makes predictions at least this long."""
+        count = operator.index(min_num_fault_ids)
+        if count > MAX_FAULT_IDS:
+            raise ValueError(f"{count} fault ids are past the limit of {MAX_FAULT_IDS}")
+        if count > self.num_fault_ids:
+            self._graph = self._graph.with_fault_ids(count)
+
+    # Decoding
+
+    @overload
+    def decode(
+        self,
+        z: npt.ArrayLike,
+        *,
+        return_weight: Literal[False] = False,
+        enable_correlations: bool = False,
+        edge_reweights: Reweights | None = None,
+        erased_edges: Erasures | None = None,
+    ) -> Bits: ...
+    @overload
+    def decode(
+        self,
+        z: npt.ArrayLike,
+        *,
+        return_weight: Literal[True],
+        enable_correlations: bool = False,
+        edge_reweights: Reweights | None = None,
+        erased_edges: Erasures | None = None,
+    ) -> tuple[Bits, float]: ...
+    def decode(
+        self,
+        z: npt.ArrayLike,
+        *,
+        return_weight: bool = False,
+        enable_correlations: bool = False,
+        edge_reweights: Reweights | None = None,
+        erased_edges: Erasures | None = None,
+        **kwargs: Any,
+    ) -> Bits | tuple[Bits, float]:
+        """Returns an element for each fault id, which is 1 if the lightest solution flips it.
+
+        Args:
+            z: An element for each detector or each node, not 0 if it has an event. With repetitions it may also be a
+                matrix with a row for each check and a column for each repetition.
+            return_weight: Also returns the solution's weight.
+            enable_correlations: Decodes a second time, with the errors that the first solution makes likelier.
+            edge_reweights: Weights for this shot alone, as `{(node1, node2): weight}` or rows of those three. None or
+                -1 is the boundary. A weight is from 0 to 16 times the graph's largest; a negative edge keeps its sign.
+            erased_edges: Rows of `(node1, node2)` that have weight 0 for this shot alone.
+
+        Raises:
+            UnmatchedError: The shot has no solution.
+        """
+        if kwargs:
+            warn_unused(kwargs)
+        graph = self._graph
+        native = graph.compiled.get(enable_correlations) or graph.native(enable_correlations)
+        prediction = np.empty(native.observables, np.uint8)
+        if edge_reweights is None and erased_edges is None:
+            weight = native.decode_one(z, prediction, return_weight)
+            if weight is None:
+                weight = native.decode_one(one_shot(graph, z), prediction, return_weight)
+        else:
+            shots, weights = one_shot(graph, z)[np.newaxis], np.empty(1)
+            reweights = _reweights.of_one_shot(graph, native.scale, edge_reweights, erased_edges)
+            weight = None if native.decode(shots, False, prediction, False, weights, *reweights, 1) else weights.item()
+        if weight is None:
+            raise UnmatchedError
+        return (prediction, weight) if return_weight else prediction
+
+    @overload
+    def decode_batch(
+        self,
+        shots: npt.ArrayLike,
+        *,
+        return_weights: Literal[False] = False,
+        bit_packed_shots: bool = False,
+        bit_packed_predictions: bool = False,
+        enable_correlations: bool = False,
+        threads: int = 1,
+        edge_reweights: Sequence[Reweights | None] | None = None,
+        erased_edges: Sequence[Erasures | None] | None = None,
+    ) -> Bits: ...
+    @overload
+    def decode_batch(
+        self,
+        shots: npt.ArrayLike,
+        *,
+        return_weights: Literal[True],
+        bit_packed_shots: bool = False,
+        bit_packed_predictions: bool = False,
+        enable_correlations: bool = False,
+        threads: int = 1,
+        edge_reweights: Sequence[Reweights | None] | None = None,
+        erased_edges: Sequence[Erasures | None] | None = None,
+    ) -> tuple[Bits, Reals]: ...
+    def decode_batch(
+        self,
+        shots: npt.ArrayLike,
+        *,
+        return_weights: bool = False,
+        bit_packed_shots: bool = False,
+        bit_packed_predictions: bool = False,
+        enable_correlations: bool = False,
+        threads: int = 1,
+        edge_reweights: Sequence[Reweights | None] | None = None,
+        erased_edges: Sequence[Erasures | None] | None = None,
+    ) -> Bits | tuple[Bits, Reals]:
+        """As `decode`, with a row for each shot. It releases the GIL, and Ctrl-C stops it.
+
+        Args:
+            return_weights: Also returns the solutions' weights. Without them, events that cannot matter are skipped.
+            bit_packed_shots: Detector k is bit k % 8 of byte k // 8, as Stim packs it.
+            bit_packed_predictions: Packs the predictions in the same way.
+            threads: How many threads share the shots, or the parts of long ones. 0 is one for each allowed CPU.
+            edge_reweights: For each shot, what `decode` takes or None.
+            erased_edges: Likewise.
+
+        Raises:
+            UnmatchedError: Some shots have no solution. The exception holds the answers to the others.
+        """
+        graph = self._graph
+        native = graph.native(enable_correlations)
+        rows = many_shots(graph, shots, bit_packed_shots)
+        width = (native.observables + 7) // 8 if bit_packed_predictions else native.observables
+        predictions, weights = np.empty((len(rows), width), np.uint8), np.empty(len(rows) if return_weights else 0)
+        reweights = _reweights.gather(graph, native.scale, len(rows), edge_reweights, erased_edges)
+        unmatched = native.decode(
+            rows, bit_packed_shots, predictions, bit_packed_predictions, weights, *reweights, threads
+        )
+        result = (predictions, weights) if return_weights else predictions
+        if unmatched:
+            raise UnmatchedError(np.flatnonzero(np.frombuffer(unmatched, np.bool_)).tolist(), result)
+        return result
+
+    def decode_to_edges_array(
+        self,
+        syndrome: npt.ArrayLike,
+        *,
+        enable_correlations: bool = False,
+        edge_reweights: Reweights | None = None,
+        erased_edges: Erasures | None = None,
+    ) -> Indices:
+        """As `decode`, but returns the solution's edges as rows of two detectors. The boundary is -1, and is second."""
+        graph = self._graph
+        native = graph.native(enable_correlations)
+        reweights, _ = _reweights.of_one_shot(graph, native.scale, edge_reweights, erased_edges)
+        solution = native.solve(one_shot(graph, syndrome), reweights)
+        if solution is None:
+            raise UnmatchedError
+        return np.frombuffer(solution[0], np.int64).reshape(-1, 2)
+
+    def decode_to_matched_dets_array(self, syndrome: npt.ArrayLike) -> Indices:
+        """Returns the matched pairs of detection events as rows, in ascending order. The boundary is -1, and is second.
+
+        Raises:
+            ValueError: The graph has negative weights, so that a solution is not a set of paths between events.
+        """
+        graph = self._graph
+        shot = one_shot(graph, syndrome)
+        # Only with negative weights does a shot with no events have edges or pairs.
+        if graph.native().solve(shot[:0], NO_REWEIGHTS) != (bytearray(), bytearray()):
+            raise ValueError("a graph with negative weights has no matched pairs; use `decode_to_edges_array`")
+        solution = graph.native().solve(shot, NO_REWEIGHTS)
+        if solution is None:
+            raise UnmatchedError
+        pairs = np.sort(np.frombuffer(solution[1], np.uint64).reshape(-1, 2)).view(np.int64)
+        return pairs[pairs[:, 0].argsort()]
+
+    def decode_to_matched_dets_dict(self, syndrome: npt.ArrayLike) -> dict[int, int | None]:
+        """As `decode_to_matched_dets_array`, but maps each detection event to its partner, or None for the boundary."""
+        partners: dict[int, int | None] = {}
+        for first, second in self.decode_to_matched_dets_array(syndrome).tolist():
+            partners |= {first: None} if second == BOUNDARY else {first: second, second: first}
+        return partners
+
+    def complementary_gaps(self, shots: npt.ArrayLike, *, bit_packed_shots: bool = False, threads: int = 1) -> Reals:
+        """Returns, for each shot, how much heavier than its solution the lightest with another prediction is.
+
+        A small gap marks a likely mistake, and 0 is a tie. It is infinite if no other prediction is possible, and NaN
+        if the shot has no solution. The arguments are those of `decode_batch`.
+
+        Raises:
+            ValueError: A cycle that avoids the boundary flips an observable, as on a torus.
+        """
+        graph = self._graph
+        rows = many_shots(graph, shots, bit_packed_shots)
+        gaps = np.empty(len(rows))
+        graph.native().gaps(rows, bit_packed_shots, gaps, threads)
+        return gaps
+
+    def stream(
+        self, *, open_ended: bool = False, track_weight: bool = False, enable_correlations: bool = False
+    ) -> Stream:
+        """Returns a Stream, which decodes a shot while its rounds arrive.
+
+        Args:
+            open_ended: Lets a shot end the model's longest repeat block after any number of periods.
+            track_weight: Allows `finish(return_weight=True)`, which takes more work.
+            enable_correlations: As in `decode`. Both passes then wait for the end of the shot.
+        """
+        return Stream(self._graph, open_ended, track_weight, enable_correlations)
+
+    def add_noise(self) -> tuple[Bits, Bits] | None:
+        """Flips each edge with its error probability, and returns the fault ids and the nodes that this flips.
+
+        Boundary nodes stay 0. Returns None if an edge has no probability.
+        """
+        return _noise.sample(self._graph)
+
+    # Reading the graph
+
+    @property
+    def num_nodes(self) -> int:
+        """Detectors and boundary nodes."""
+        return self._graph.num_nodes
+
+    @property
+    def num_detectors(self) -> int:
+        """The nodes that are not boundary nodes."""
+        return self._graph.num_detectors
+
+    @property
+    def num_edges(self) -> int:
+        """After merging parallel ones. Boundary edges count."""
+        return self._graph.num_edges
+
+    @property
+    def num_fault_ids(self) -> int:
+        """The length of a prediction."""
+        return self._graph.num_fault_ids
+
+    @property
+    def boundary(self) -> set[int]:
+        """A copy of the set of boundary nodes."""
+        return set(self._graph.boundary)
+
+    @property
+    def weight_scale(self) -> float:
+        """Without correlations, every weight and gap is a whole number divided by this."""
+        return self._graph.native().scale
+
+    def _find(self, first: int, second: int | None) -> Edge | None:
+        ends = [operator.index(node) for node in ((first,) if second is None else (first, second))]
+        return self._graph.index().get(edge_key(*[*ends, BOUNDARY][:2])) if min(ends) >= 0 else None
+
+    def _edge_data(self, first: int, second: int | None) -> dict[str, Any]:
+        if (edge := self._find(first, second)) is None:
+            raise ValueError(f"{edge_name(first, BOUNDARY if second is None else second)} is not in the graph")
+        return edge.attributes() | {"error_probability": edge.probability}
+
+    def has_edge(self, node1: int, node2: int) -> bool:
+        """Whether an edge joins the two nodes."""
+        return self._find(node1, node2) is not None
+
+    def has_boundary_edge(self, node: int) -> bool:
+        """Whether the node has a boundary edge. An edge to a boundary node is not one."""
+        return self._find(node, None) is not None
+
+    def get_edge_data(self, node1: int, node2: int) -> dict[str, Any]:
+        """The edge's `fault_ids`, `weight` and `error_probability`, which is -1 if it has none."""
+        return self._edge_data(node1, node2)
+
+    def get_boundary_edge_data(self, node: int) -> dict[str, Any]:
+        """As `get_edge_data`, for the node's boundary edge."""
+        return self._edge_data(node, None)
+
+    def edges(self) -> list[tuple[int, int | None, dict[str, Any]]]:
+        """Each edge's nodes and data, in the order in which they were added. A boundary edge ends on None."""
+        return [
+            (edge.first, None if edge.second == BOUNDARY else edge.second, edge.attributes())
+            for edge in self._graph.arrays().edges()
+        ]
+
+    def to_check_matrices(self) -> _matrices.CheckMatrices:
+        """Returns the check matrix, the observables matrix and the priors, each with a column for each edge."""
+        return _matrices.to_check_matrices(self._graph)
+
+    def to_networkx(self) -> nx.Graph:
+        """The graph as `load_from_networkx` takes it. Boundary edges end on an extra boundary node, `num_nodes`."""
+        return _interop.to_networkx(self._graph)
+
+    def to_rustworkx(self) -> rx.PyGraph:
+        """As `to_networkx`, for rustworkx."""
+        return _interop.to_rustworkx(self._graph)
+
+    def to_retworkx(self) -> rx.PyGraph:
+        """The old name of `to_rustworkx`."""
+        warn("`to_retworkx` is the old name of `to_rustworkx`", DeprecationWarning)
+        return self.to_rustworkx()
+
+    def draw(self) -> None:
+        """Draws the graph on Matplotlib's current axes.
+
+        Boundary nodes are hollow. An edge is labelled with its fault ids, and is wider the heavier it is.
+        """
+        _interop.draw(self._graph)
+
+    def __repr__(self) -> str:
+        counts = (self.num_detectors, "detector"), (len(self.boundary), "boundary node"), (self.num_edges, "edge")
+        detectors, boundary, edges = (f"{count} {noun}{'s' * (count != 1)}" for count, noun in counts)
+        return f"<farspan.Matching object with {detectors}, {boundary}, and {edges}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        attributes = {name: value for name, value in vars(self).items() if name != "_graph"}
+        return {"version": _PICKLE_VERSION, "graph": self._graph.state(), "attributes": attributes}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] != _PICKLE_VERSION:
+            raise ValueError(
+                f"this Matching was pickled in format {state['version']}, and this version of farspan reads format "
+                f"{_PICKLE_VERSION}: upgrade farspan"
+            )
+        vars(self).update(state["attributes"], _graph=_graphs.from_state(state["graph"]))
+
+
+def _read_file(path: str | os.PathLike[str]) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from error

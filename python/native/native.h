@@ -1,0 +1,74 @@
+/* farspan._native: the C API for the Python package, which checks and shapes what users pass. Results go into arrays
+ * that the package allocates, so the module needs the buffer protocol and nothing of NumPy's.
+ *
+ * Include this before any other header. */
+#ifndef FSP_PYTHON_NATIVE_H
+#define FSP_PYTHON_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <farspan/match.h>
+
+/* A slot holds a function as a pointer to data, which POSIX allows and ISO C does not. */
+#define FUNCTION_SLOT(name, function)                                                                                  \
+    {                                                                                                                  \
+        name, __extension__(void *)(function)                                                                          \
+    }
+#define FAST_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* As EDGE in _edges.py. */
+struct edge_record {
+    int64_t first, second;
+    double weight, probability;
+    int64_t fault_count;
+};
+
+typedef struct {
+    PyObject head;
+    farspan_model *model;
+} model_object;
+
+/* What one thread needs to decode. */
+struct workspace {
+    farspan_decoder *decoder;
+    uint8_t *bits;    /* One shot, for those that are solved from a list of events. */
+    uint64_t *events; /* That list. */
+    size_t event_capacity;
+    struct workspace *next;
+};
+
+typedef struct {
+    PyObject head;
+    farspan_graph *graph;
+    farspan_graph_info info;
+    uint8_t *counted;   /* A bit for each detector, clear for a boundary node. NULL if there is none. */
+    size_t least_width; /* A shot may be short by as many detectors as there are boundary nodes. */
+
+    /* The GIL guards these two. */
+    struct workspace *idle;
+    farspan_gap_finder *finder;
+} graph_object;
+
+extern PyType_Spec model_spec, graph_spec, stream_spec;
+extern PyTypeObject *model_type, *graph_type;
+
+/* Sets the exception for `status`, unless a signal handler has set one, and returns NULL. */
+PyObject *raise_status(farspan_status status);
+
+/* Ends an object whose members have been released. */
+void free_object(PyObject *object);
+
+/* Both need the GIL. A workspace that saw a failure is not kept. */
+farspan_status workspace_take(graph_object *graph, struct workspace **workspace);
+void workspace_return(graph_object *graph, struct workspace *workspace, farspan_status status);
+
+PyObject *graph_from_model(PyObject *module, PyObject *args);
+PyObject *graph_from_edges(PyObject *module, PyObject *args);
+
+PyObject *graph_decode_one(PyObject *self, PyObject *const *args, Py_ssize_t count);
+PyObject *graph_decode(PyObject *self, PyObject *args);
+PyObject *graph_gaps(PyObject *self, PyObject *args);
+PyObject *graph_solve(PyObject *self, PyObject *args);
+
+#endif

@@ -1,0 +1,88 @@
+"""Threads, signals and fork()."""
+
+import multiprocessing
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import farspan
+
+TIMEOUT = 120
+
+
+@pytest.mark.parametrize("threads", [0, 3])
+@pytest.mark.parametrize("correlations", [False, True])
+def test_threads_change_no_answer(medium, threads, correlations):
+    matching = farspan.Matching(medium.model, enable_correlations=correlations)
+    options = {"return_weights": True, "enable_correlations": correlations}
+    wanted = matching.decode_batch(medium.shots, **options)
+    np.testing.assert_equal(matching.decode_batch(medium.shots, threads=threads, **options), wanted)
+
+
+def test_threads_share_the_parts_of_a_long_shot(long_run):
+    matching = farspan.Matching(long_run.model)
+    wanted = matching.decode_batch(long_run.shots[:1], return_weights=True)
+    np.testing.assert_equal(matching.decode_batch(long_run.shots[:1], return_weights=True, threads=3), wanted)
+
+
+def test_one_matching_serves_many_threads_whatever_their_weights(medium):
+    erased = [[edge[:2] for edge in farspan.Matching(medium.model).edges()[::5]]] * 30
+    jobs = [
+        lambda m: m.decode_batch(medium.shots, return_weights=True),
+        lambda m: m.decode_batch(medium.shots[:30], return_weights=True, erased_edges=erased),
+        lambda m: [m.decode(shot, return_weight=True) for shot in medium.shots[:200]],
+        lambda m: m.complementary_gaps(medium.shots[:50]),
+    ]
+    wanted = [job(farspan.Matching(medium.model)) for job in jobs]
+    shared = farspan.Matching(medium.model)
+    with ThreadPoolExecutor(8) as pool:
+        np.testing.assert_equal(list(pool.map(lambda job: job(shared), jobs * 4, timeout=TIMEOUT)), wanted * 4)
+
+
+class Stop(BaseException):
+    """Stands for KeyboardInterrupt, which would end pytest if it went astray."""
+
+
+@pytest.fixture
+def stop_on_sigint():
+    def stop(*_):
+        raise Stop
+
+    previous = signal.signal(signal.SIGINT, stop)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("stop_on_sigint")
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(
+    ("experiment", "method", "count"),
+    [("medium", "decode_batch", 10**7), ("long_run", "decode_batch", 10**6), ("medium", "complementary_gaps", 10**7)],
+)
+def test_ctrl_c_stops_a_batch_that_would_take_minutes(request, experiment, method, count, threads):
+    """The signal comes from a Python thread, which runs only if the batch has released the GIL."""
+    sample = request.getfixturevalue(experiment)
+    matching = farspan.Matching(sample.model)
+    noisy = np.arange(sample.shots.shape[1]) % 3 == 0
+    call, endless = getattr(matching, method), np.broadcast_to(noisy, (count, len(noisy)))
+    before = call(sample.shots[:2])
+    timer = threading.Timer(0.05, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
+    with pytest.raises(Stop):
+        timer.start()
+        call(endless, threads=threads)
+    timer.join()
+    np.testing.assert_array_equal(call(sample.shots[:2]), before)
+
+
+def test_a_forked_child_can_use_threads_after_its_parent(small):
+    matching = farspan.Matching(small.model)
+    wanted = matching.decode_batch(small.shots, threads=2)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: np.testing.assert_array_equal(matching.decode_batch(small.shots, threads=2), wanted), daemon=True
+    )
+    child.start()
+    child.join(TIMEOUT)
+    assert child.exitcode == 0
