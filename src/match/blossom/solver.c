@@ -35,6 +35,7 @@ void fsp_solver_reserve_seeds(struct fsp_solver *solver, size_t count)
     solver->found.count = solver->found.at ? old.count + 1 : 0;
     FSP_RESERVE(solver->found, count + 1);
     seeds->position = solver->found.at;
+    seeds->position[0] = 0;
     if (count < old.capacity)
         return;
     seeds->row = fsp_array_grow(NULL, 0, count + 1, 4 * sizeof(uint32_t), &seeds->capacity);
@@ -136,6 +137,7 @@ static void prepare_part(struct fsp_solver *solver, struct fsp_range range, bool
     solver->found.count = 0;
     FSP_RESERVE(solver->found, end + FSP_FOUND_SLACK);
     solver->seeds.position = solver->found.at;
+    solver->seeds.position[0] = 0;
     FSP_RESERVE(sieve->flip, words + 1);
     FSP_RESERVE(sieve->keep, words + 1);
     memset(sieve->flip.at, 0, (words + 1) * sizeof(uint64_t));

@@ -73,7 +73,8 @@ static void gather_pair(void *context, struct fsp_edge pair)
 static void gather_duals(struct gathering *gathering, const struct fsp_group *group)
 {
     struct fsp_answer *answer = gathering->answer;
-    const struct fsp_saved_region *saved = fsp_group_regions(group);
+    struct fsp_saved_region room[2];
+    const struct fsp_saved_region *saved = fsp_group_regions(group, room);
     FSP_RESERVE(answer->nesting, group->region_count);
     farspan_region *around = answer->nesting.at;
     for (uint32_t k = 0; k < group->region_count; k++) {
@@ -93,7 +94,8 @@ static void gather_duals(struct gathering *gathering, const struct fsp_group *gr
 static void gather_group(void *context, const struct fsp_group *group)
 {
     struct gathering *gathering = context;
-    const struct fsp_saved_region *saved = fsp_group_regions(group);
+    struct fsp_saved_region room[2];
+    const struct fsp_saved_region *saved = fsp_group_regions(group, room);
     for (uint32_t k = 0; k < group->region_count; k++) {
         if (saved[k].child_count > 0 || saved[k].mate < saved[k].position)
             continue;

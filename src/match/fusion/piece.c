@@ -20,6 +20,40 @@ static struct fsp_range event_extent(const struct fsp_solver *solver, uint32_t e
     return extent;
 }
 
+/* The tops are in the solver's scratch, here and below. */
+static void write_lone_events(const struct fsp_solver *solver, struct fsp_group *group, struct fsp_lone_event *saved)
+{
+    for (uint32_t k = 0; k < group->top_count; k++) {
+        uint32_t event = solver->scratch.at[k];
+        struct fsp_link match = solver->regions.at[event].match;
+        saved[k] =
+            (struct fsp_lone_event){solver->regions.at[event].radius, end_position(solver, event),
+                                    match.to == FSP_TO_WALL ? (uint32_t)match.mask : end_position(solver, match.to)};
+        group->extent = event_extent(solver, event, group->extent);
+    }
+}
+
+static void write_regions(struct fsp_solver *solver, struct fsp_group *group, struct fsp_saved_region *saved)
+{
+    const struct fsp_region *regions = solver->regions.at;
+    for (size_t k = 0; k < solver->scratch.count; k++, saved++) {
+        const struct fsp_region *region = &regions[solver->scratch.at[k]];
+        struct fsp_link link = {end_position(solver, region->match.from), end_position(solver, region->match.to),
+                                region->match.mask};
+        *saved = (struct fsp_saved_region){region->radius, link, .first_child = (uint32_t)solver->scratch.count};
+        if (!region->child) {
+            saved->position = end_position(solver, solver->scratch.at[k]);
+            saved->mate = end_position(solver, region->mate);
+            group->extent = event_extent(solver, solver->scratch.at[k], group->extent);
+            continue;
+        }
+        for (uint32_t child = region->child; saved->child_count == 0 || child != region->child; saved->child_count++) {
+            *FSP_PUSH(solver->scratch) = child;
+            child = regions[child].sibling;
+        }
+    }
+}
+
 static const struct fsp_group *write_group(struct fsp_piece_writer *writer, struct fsp_solver *solver, uint32_t top)
 {
     const struct fsp_region *regions = solver->regions.at;
@@ -40,23 +74,10 @@ static const struct fsp_group *write_group(struct fsp_piece_writer *writer, stru
     FSP_RESERVE(writer->groups,
                 writer->groups.count + (sizeof group + 2 * events * sizeof(struct fsp_saved_region)) / 8);
     struct fsp_group *written = (void *)(writer->groups.at + writer->groups.count);
-    struct fsp_saved_region *saved = (void *)(written + 1);
-    for (size_t k = 0; k < solver->scratch.count; k++, saved++) {
-        const struct fsp_region *region = &regions[solver->scratch.at[k]];
-        struct fsp_link link = {end_position(solver, region->match.from), end_position(solver, region->match.to),
-                                region->match.mask};
-        *saved = (struct fsp_saved_region){region->radius, link, .first_child = (uint32_t)solver->scratch.count};
-        if (!region->child) {
-            saved->position = end_position(solver, solver->scratch.at[k]);
-            saved->mate = end_position(solver, region->mate);
-            group.extent = event_extent(solver, solver->scratch.at[k], group.extent);
-            continue;
-        }
-        for (uint32_t child = region->child; saved->child_count == 0 || child != region->child; saved->child_count++) {
-            *FSP_PUSH(solver->scratch) = child;
-            child = regions[child].sibling;
-        }
-    }
+    if (events == group.top_count)
+        write_lone_events(solver, &group, (void *)(written + 1));
+    else
+        write_regions(solver, &group, (void *)(written + 1));
     group.region_count = (uint32_t)solver->scratch.count;
     *written = group;
     writer->groups.count += fsp_group_words(written);
@@ -72,7 +93,7 @@ static void write_pairs(struct fsp_piece_writer *writer, const struct fsp_seeds 
     uint32_t count = 0;
     for (uint32_t seed = 1, last = seeds->count; seed <= last; seed++) {
         uint32_t other = partner[seed];
-        pairs[count] = (struct fsp_edge){position[seed], position[FSP_MAX(other, seed)]};
+        pairs[count] = (struct fsp_edge){position[seed], position[other]};
         count += other >= seed;
     }
     struct fsp_piece piece = *head;
@@ -153,6 +174,20 @@ fsp_ref fsp_piece_write(struct fsp_piece_writer *writer, struct fsp_solver *solv
     return ref;
 }
 
+const struct fsp_saved_region *fsp_group_regions(const struct fsp_group *group, struct fsp_saved_region room[2])
+{
+    if (group->region_count > group->top_count)
+        return (const void *)(group + 1);
+    const struct fsp_lone_event *lone = (const void *)(group + 1);
+    for (uint32_t k = 0; k < group->top_count; k++) {
+        struct fsp_link link = {lone[k].position, lone[k].end, group->mask};
+        if (group->top_count == 1 && link.to != FSP_TO_BOUNDARY)
+            link = (struct fsp_link){link.from, FSP_TO_WALL, link.to};
+        room[k] = (struct fsp_saved_region){lone[k].radius, link, .position = link.from, .mate = link.to};
+    }
+    return room;
+}
+
 static uint32_t end_event(const struct fsp_solver *solver, uint32_t end)
 {
     if (end >= FSP_TO_WALL)
@@ -162,7 +197,8 @@ static uint32_t end_event(const struct fsp_solver *solver, uint32_t end)
 
 void fsp_group_reopen(const struct fsp_group *group, struct fsp_solver *solver)
 {
-    const struct fsp_saved_region *saved = fsp_group_regions(group);
+    struct fsp_saved_region room[2];
+    const struct fsp_saved_region *saved = fsp_group_regions(group, room);
     fsp_solver_cover(solver, group->extent);
     solver->scratch.count = 0;
     FSP_RESERVE(solver->scratch, group->region_count);

@@ -39,7 +39,8 @@ struct fsp_loose_end {
     uint32_t position, far;
 };
 
-/* Followed by its regions: one or two tops, and then each blossom's children in the order of their cycle. */
+/* Followed by its regions: one or two tops, and then each blossom's children in the order of their cycle. Most groups
+ * have no blossom, and are followed by a struct fsp_lone_event for each top instead. */
 struct fsp_group {
     uint64_t mask;
     struct fsp_range extent; /* Around its events and the nodes inside their balls. */
@@ -52,6 +53,12 @@ struct fsp_saved_region {
     struct fsp_link link;
     uint32_t first_child, child_count; /* No children for an event, */
     uint32_t position, mate;           /* which has these instead. The mate is like the end of a link. */
+};
+
+struct fsp_lone_event {
+    int64_t radius;
+    uint32_t position;
+    uint32_t end; /* The other event, the node behind a wall, or FSP_TO_BOUNDARY. The link's mask is the group's. */
 };
 
 /* Offsets in a piece, in bytes. */
@@ -78,13 +85,14 @@ static inline uint32_t fsp_piece_bucket(const struct fsp_piece *piece, uint32_t 
 
 static inline size_t fsp_group_words(const struct fsp_group *group)
 {
-    return (sizeof *group + group->region_count * sizeof(struct fsp_saved_region)) / 8;
+    bool lone = group->region_count == group->top_count;
+    return (sizeof *group +
+            group->region_count * (lone ? sizeof(struct fsp_lone_event) : sizeof(struct fsp_saved_region))) /
+           8;
 }
 
-static inline const struct fsp_saved_region *fsp_group_regions(const struct fsp_group *group)
-{
-    return (const void *)(group + 1);
-}
+/* Lone events are written out as regions in `room`. */
+const struct fsp_saved_region *fsp_group_regions(const struct fsp_group *group, struct fsp_saved_region room[2]);
 
 /* Reusable memory for writing a piece. */
 struct fsp_piece_writer {
