@@ -11,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -142,6 +143,12 @@ def check_plain(events: Path, split: Split) -> None:
     compare_predictions(events.parent, predictions, partial(verified_predictions, events, split))
 
 
+def check_gaps(events: Path, split: Split) -> None:
+    with tempfile.NamedTemporaryFile("r") as gaps:
+        decode_case(events, split, "--gaps_out", gaps.name)
+        expect("gaps", gaps.read(), events.with_name("gaps.txt").read_text())
+
+
 def check_format(case: Path, name: str, split: Split, mistakes: str) -> None:
     check_weights(case / f"events.{name}", split)
     flags, stdin = feed(case / f"events_with_obs.{name}", split)
@@ -200,6 +207,8 @@ def all_checks(corpus: Path, quick: bool, tallies: dict[Split, Tally]) -> Iterat
             yield f"{name} {split}", partial(check_weights, events, split)
         for split in [Split()] if quick else [*few, Split(threads=2), Split(piped=True)]:
             yield f"{name} without weights {split}", partial(check_plain, events, split)
+        for split in few[: 1 if quick else 2] if (case / "gaps.txt").exists() else ():
+            yield f"{name} gaps {split}", partial(check_gaps, events, split)
         for format_name in FORMATS if (case / "events_with_obs.01").exists() else ():
             for split in few:
                 yield f"{name} {format_name} {split}", partial(check_format, case, format_name, split, row["mistakes"])

@@ -1,5 +1,6 @@
 #include "answers.h"
 
+#include "gaps.h"
 #include "weights.h"
 
 #include <farspan/env.h>
@@ -151,6 +152,8 @@ farspan_status answers_add(struct answers *answers, const struct answer_batch *b
         status = farspan_shot_writer_flush(answers->writer);
     if (!status && answers->options->weights_out)
         status = write_weights(&answers->files->of[FILE_WEIGHTS_OUT], batch);
+    if (!status && batch->gaps)
+        status = gaps_write(&answers->files->of[FILE_GAPS_OUT], batch->gaps, batch->count);
     answers->shots += batch->count;
     progress_update(&answers->progress, answers->shots);
     return status;

@@ -22,6 +22,7 @@ struct answer_batch {
     size_t count;
     const uint8_t *predictions;
     const int64_t *weights; /* May be NULL without --weights_out. */
+    const int64_t *gaps;    /* NULL without --gaps_out. */
     double scale;
     const bool *unmatched;
     const uint8_t *appended; /* Shot k's true observables start at bit `appended_bit` of appended + k * stride. */

@@ -2,6 +2,7 @@
  *
  * Every worker reads its own share of a regular b8 file, so reading scales with decoding. Any other input is parsed by
  * rank 0 into symmetric memory, from where the workers get their shares. */
+#include "gaps.h"
 #include "run.h"
 
 #include <farspan.h>
@@ -28,6 +29,7 @@ struct batches {
     farspan_executor *executor;
     farspan_decoder *decoder;
     farspan_batch batch;
+    struct gaps gaps;
     uint64_t first_shot;
 
     farspan_shot_reader *own_reader; /* Reading in place, on ranks other than 0. */
@@ -144,6 +146,8 @@ static farspan_status prepare(struct batches *batches)
     if ((status = farspan_agree(farspan_team_world(), status)) || (status = prepare_input(batches)) ||
         (status = farspan_agree(farspan_team_world(), allocate_outputs(batches))))
         return status;
+    if (options->gaps_out && (status = gaps_open(batches->run->graph, batches->plan.capacity, &batches->gaps)))
+        return status;
     farspan_decoder_options decoder_options = {.executor = batches->executor,
                                                .across_ranks = farspan_size() > 1,
                                                .rounds_per_partition = options->rounds_per_partition,
@@ -173,6 +177,7 @@ static farspan_status deliver(const struct batches *batches)
     return answers_add(batches->run->answers, &(struct answer_batch){.count = batch->shots,
                                                                      .predictions = batch->predictions,
                                                                      .weights = batch->weights,
+                                                                     .gaps = batches->gaps.values,
                                                                      .scale = info->scale,
                                                                      .unmatched = batch->unmatched,
                                                                      .appended = batches->parsed,
@@ -194,6 +199,8 @@ static farspan_status decode_all(struct batches *batches)
         batches->batch.shots = shots;
         if ((shared = farspan_decoder_decode(batches->decoder, &batches->batch)))
             return shared;
+        if (batches->gaps.finder && (shared = gaps_measure(&batches->gaps, batches->executor, &batches->batch)))
+            return shared;
         if (leader)
             own = deliver(batches);
     }
@@ -212,6 +219,7 @@ farspan_status run_in_batches(const struct run *run)
                                 farspan_executor_workers(batches.executor));
 
     farspan_decoder_destroy(batches.decoder);
+    gaps_close(&batches.gaps);
     free(batches.batch.weights);
     free(batches.batch.unmatched);
     free(batches.batch.predictions);

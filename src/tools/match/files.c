@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const flag_of[FILE_ROLES] = {"--in", "--obs_in", "--out", "--weights_out", "--stats_out"};
+static const char *const flag_of[FILE_ROLES] = {"--in",          "--obs_in",   "--out",
+                                                "--weights_out", "--gaps_out", "--stats_out"};
 
 static farspan_status cannot_write(const struct file *file)
 {
@@ -69,8 +70,12 @@ static farspan_status check_distinct(const struct options *options, const struct
 
 farspan_status files_open(const struct options *options, struct files *files)
 {
-    const char *paths[FILE_ROLES] = {options->in ? options->in : "-", options->obs_in,
-                                     options->out ? options->out : "-", options->weights_out, options->stats_out};
+    const char *paths[FILE_ROLES] = {options->in ? options->in : "-",
+                                     options->obs_in,
+                                     options->out ? options->out : "-",
+                                     options->weights_out,
+                                     options->gaps_out,
+                                     options->stats_out};
     *files = (struct files){0};
     farspan_status status = FARSPAN_OK;
     for (enum file_role role = 0; role < FILE_ROLES && !status; role++)

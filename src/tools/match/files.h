@@ -7,7 +7,7 @@
 
 #include "options.h"
 
-enum file_role { FILE_IN, FILE_OBS_IN, FILE_OUT, FILE_WEIGHTS_OUT, FILE_STATS_OUT, FILE_ROLES };
+enum file_role { FILE_IN, FILE_OBS_IN, FILE_OUT, FILE_WEIGHTS_OUT, FILE_GAPS_OUT, FILE_STATS_OUT, FILE_ROLES };
 
 struct file {
     FILE *stream;     /* NULL if the command has no such file. */

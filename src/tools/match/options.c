@@ -44,6 +44,7 @@ static const struct flag {
     {FLAG(out), PATH, ALL, 0, 0, "Where the result goes. Default: standard output."},
     {FLAG(out_format), FORMAT, COMMAND_PREDICT, 0, 0, "The predictions' format. Default: 01."},
     {FLAG(weights_out), PATH, DECODING, 0, 0, "Write each shot's integer and real weight, a line each."},
+    {FLAG(gaps_out), PATH, DECODING, 0, 0, "Write each shot's complementary gap, a line each."},
     {FLAG(stats_out), PATH, DECODING, 0, 0, "Write the run's totals as JSON."},
     {FLAG(enable_correlations), SWITCH, ALL, 0, 0, "Decode in two passes, using the correlations of errors."},
     {FLAG(rounds_per_partition), NUMBER, ALL, 1, INT64_MAX, "Cut every shot into parts of N rounds."},
@@ -159,6 +160,8 @@ static farspan_status check_combination(const struct options *options)
     if (options->command == COMMAND_COUNT_MISTAKES && !options->obs_in && !options->in_includes_appended_observables)
         return farspan_fail(FARSPAN_ERR_ARG, "count_mistakes needs the true observables: give --obs_in FILE or "
                                              "--in_includes_appended_observables");
+    if (options->open_ended && options->gaps_out)
+        return farspan_fail(FARSPAN_ERR_ARG, "--gaps_out cannot go with --open_ended: gaps need a fixed length");
     if (options->open_ended && options->in_format != FARSPAN_SHOTS_01)
         return farspan_fail(FARSPAN_ERR_ARG, "--open_ended needs --in_format 01, where a line shows a shot's length");
     if (options->open_ended && (options->in_includes_appended_observables || options->enable_correlations ||

@@ -13,7 +13,7 @@ enum command { COMMAND_NONE = 0, COMMAND_PREDICT = 1, COMMAND_COUNT_MISTAKES = 2
 /* Each member is named for its flag. A path that is not given is NULL; a number with no default is NOT_GIVEN. */
 struct options {
     enum command command;
-    const char *dem, *in, *out, *obs_in, *weights_out, *stats_out;
+    const char *dem, *in, *out, *obs_in, *weights_out, *gaps_out, *stats_out;
     farspan_shot_format in_format, out_format, obs_in_format;
     bool in_includes_appended_observables, enable_correlations, open_ended, verify, time, help, version;
     uint64_t rounds_per_partition; /* 0 if it is not given. */

@@ -1,0 +1,59 @@
+"""--gaps_out."""
+
+import numpy as np
+import pymatching
+import pytest
+from match_cli import decode, run
+
+
+@pytest.fixture(scope="module")
+def wanted(short):
+    """The difference between two decodes, in which the observable is one more detector."""
+    matching = pymatching.Matching()
+    hub = short.dem.num_detectors
+    for first, second, data in pymatching.Matching(short.dem).edges():
+        if second is None and not data["fault_ids"]:
+            matching.add_boundary_edge(first, weight=data["weight"])
+        else:
+            assert second is None or not data["fault_ids"]
+            matching.add_edge(first, hub if second is None else second, weight=data["weight"])
+    scale = 2 * (2**24 - 1) / max(data["weight"] for *_, data in matching.edges())
+    even, odd = (matching.decode_batch(np.c_[short.events, [bit] * 256], return_weights=True)[1] for bit in (0, 1))
+    return "".join(f"{round(gap * scale)}\n" for gap in abs(even - odd))
+
+
+@pytest.mark.parametrize(("ranks", "threads"), [(0, 1), (0, 3), (3, 2)])
+@pytest.mark.parametrize("piped", [False, True])
+def test_gaps_are_exact_on_every_split(tmp_path, short, wanted, ranks, threads, piped):
+    source = [] if piped else ["--in", short.b8]
+    flags = "--gaps_out", tmp_path / "gaps", "--threads", threads, *source
+    decoded = decode(short.model, *flags, ranks=ranks, stdin=short.b8.read_bytes() * piped)
+    assert (tmp_path / "gaps").read_text() == wanted
+    assert decoded.weights == decode(short.model, "--in", short.b8).weights
+
+
+def test_long_shots_from_a_pipe_get_gaps_too(tmp_path, long):
+    two_shots = long.b8.read_bytes()[: long.b8.stat().st_size // 32]
+    assert run("predict", "--dem", long.model, "--gaps_out", tmp_path / "gaps", stdin=two_shots).status == 0
+    assert [line.isdigit() for line in (tmp_path / "gaps").read_text().splitlines()] == [True, True]
+
+
+def test_shots_with_one_prediction_or_none(tmp_path):
+    (tmp_path / "model.dem").write_text("error(0.1) D0 D1 L0\n")
+    flags = "--dem", tmp_path / "model.dem", "--in_format", "01", "--gaps_out", tmp_path / "gaps"
+    assert run("predict", *flags, ranks=3, stdin=b"11\n10\n").status == 3
+    assert (tmp_path / "gaps").read_text() == "inf\nnomatch\n"
+
+
+@pytest.mark.parametrize("ranks", [0, 2])
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [([], "flips L0 and avoids the boundary"), (["--enable_correlations"], "correlated"), (["--open_ended"], "cannot")],
+)
+def test_a_refusal_gives_the_reason_and_keeps_the_old_file(tmp_path, ranks, flags, reason):
+    (tmp_path / "ring.dem").write_text("error(0.1) D0 D1 L0\nerror(0.1) D1 D2\nerror(0.1) D2 D0\n")
+    (tmp_path / "gaps").write_text("old")
+    files = "--dem", tmp_path / "ring.dem", "--in_format", "01", "--gaps_out", tmp_path / "gaps"
+    outcome = run("predict", *files, *flags, ranks=ranks, stdin=b"000\n")
+    assert (outcome.status, (tmp_path / "gaps").read_text()) == (1, "old")
+    assert ["--gaps_out" in message and reason in message for message in outcome.messages] == [True]
