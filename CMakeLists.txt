@@ -25,8 +25,9 @@ if(FARSPAN_BUILD_TESTS)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(src/openshmem)
 foreach(folder src/match src/tools/farspan src/tools/match examples/runtime examples/match bench/runtime bench/match
-               tests/runtime tests/match python)
+               tests/runtime tests/match python examples/openshmem bench/openshmem tests/openshmem)
     file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
     if(present)
         # Objects stay out of bench/, examples/ and tests/, where a folder could take a program's name.

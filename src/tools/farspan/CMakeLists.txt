@@ -1,7 +1,7 @@
 farspan_add_program(farspan
     SOURCES cc.c descendants.c info.c main.c options.c relay.c run.c spawn.c supervisor.c verdict.c
     LIBRARIES farspan-objects)
-add_dependencies(program-farspan farspan) # `farspan cc` links it.
+add_dependencies(program-farspan farspan farspan-shmem farspan-shmem-mpi) # `farspan cc` links them.
 target_compile_definitions(program-farspan PRIVATE FSP_BIN_TO_LIB="${FARSPAN_BIN_TO_LIB}"
                                                    FSP_BIN_TO_INCLUDE="${FARSPAN_BIN_TO_INCLUDE}")
 if(FARSPAN_SANITIZE)

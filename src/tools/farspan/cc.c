@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ADDED_WORDS = 16 };
+enum { MOST_ADDED_WORDS = 24 };
 
 static farspan_status find_folder(const char *relative, char folder[PATH_MAX])
 {
@@ -71,7 +71,7 @@ static int execute(char **words)
 /* `compiler` is split at blanks, for the likes of "ccache gcc". */
 static int compile(char *compiler, char **args, char **words)
 {
-    char include[PATH_MAX], lib[PATH_MAX];
+    char include[PATH_MAX], lib[PATH_MAX], openshmem[PATH_MAX + 32];
     if (find_folder(FSP_BIN_TO_INCLUDE, include) != FARSPAN_OK || find_folder(FSP_BIN_TO_LIB, lib) != FARSPAN_OK)
         return fsp_report_error(EXIT_FAILURE);
     char **next = words;
@@ -86,12 +86,22 @@ static int compile(char *compiler, char **args, char **words)
             *next++ = *arg;
     *next++ = "-I";
     *next++ = include;
+    snprintf(openshmem, sizeof openshmem, "%s/farspan/openshmem", include);
+    *next++ = "-I";
+    *next++ = openshmem;
 #ifdef FSP_SANITIZE_FLAG
     *next++ = FSP_SANITIZE_FLAG;
 #endif
     if (links(args) || (showing && !args[1])) {
-        char *flags[] = {"-L", lib, "-Xlinker", "-rpath", "-Xlinker", lib, "-lfarspan"};
-        memcpy(next, flags, sizeof flags);
+        char *paths[] = {"-L", lib, "-Xlinker", "-rpath", "-Xlinker", lib};
+        /* Only a program that uses OpenSHMEM loads it. openshmem/mpi_order.c explains the first two words. */
+        char *libraries[] = {"-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread,--wrap=MPI_Finalize",
+                             "-lfarspan-shmem-mpi",
+                             "-Wl,--push-state,--as-needed",
+                             "-lfarspan-shmem",
+                             "-Wl,--pop-state",
+                             "-lfarspan"};
+        memcpy(mempcpy(next, paths, sizeof paths), libraries, sizeof libraries);
     }
     return showing ? show(words) : execute(words);
 }

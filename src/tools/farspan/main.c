@@ -13,7 +13,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", fsp_command_run, "start a job on this machine: farspan run -n 4 PROGRAM ARGS"},
-    {"cc", fsp_command_cc, "run the C compiler, set up for farspan.h; --show prints the command"},
+    {"cc", fsp_command_cc, "run the C compiler, set up for farspan.h and shmem.h; --show prints the command"},
     {"info", fsp_command_info, "print the version, engines, devices and settings"},
 };
 

@@ -1,0 +1,35 @@
+#include "routine.h"
+
+_Static_assert(sizeof(long) == sizeof(uint64_t), "a lock is one of the runtime's");
+
+/* Locks are spread over the PEs by their place in a page, which is the same on all of them. */
+static inline int home_of(const long *lock)
+{
+    unsigned place = (uintptr_t)lock % 4096 / sizeof *lock, pes = (unsigned)farspan_map.ranks;
+    return pes > 0 ? (int)(place % pes) : 0;
+}
+
+static inline void check(const char *routine, const long *lock, farspan_status status)
+{
+    if (!FSP_LIKELY(status == FARSPAN_OK))
+        fsp_shmem_refuse(routine, "lock", lock, sizeof *lock, 0);
+}
+
+FSP_ROUTINE(void, shmem_set_lock, long *lock)
+{
+    check(__func__, lock, farspan_lock_acquire(home_of(lock), (uint64_t *)lock));
+}
+
+FSP_ROUTINE(int, shmem_test_lock, long *lock)
+{
+    bool acquired = false;
+    check(__func__, lock, farspan_lock_try(home_of(lock), (uint64_t *)lock, &acquired));
+    if (!acquired)
+        farspan_progress();
+    return !acquired;
+}
+
+FSP_ROUTINE(void, shmem_clear_lock, long *lock)
+{
+    check(__func__, lock, farspan_lock_release(home_of(lock), (uint64_t *)lock));
+}

@@ -1,0 +1,139 @@
+/* Starting and ending the library. Calls are counted, and the library holds one count of the runtime's. */
+#include "environment.h"
+#include "parts.h"
+#include "program.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+atomic_bool fsp_shmem_ready;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the two below, and opening and closing. */
+static unsigned long references;
+static pid_t started_process; /* The one that called start_pes(), which its forked children are not. */
+
+/* A vendor's OpenSHMEM has our routines' names, and calls some of them itself. */
+static farspan_status start_runtime(void)
+{
+    if (farspan_backend_configure(FARSPAN_BACKEND_OPENSHMEM, FARSPAN_DISABLED) != FARSPAN_OK)
+        return farspan_fail(FARSPAN_ERR_UNSUPPORTED, "Farspan's OpenSHMEM cannot run over a vendor's; use MPI");
+    return farspan_init();
+}
+
+static farspan_status open_parts(void)
+{
+    size_t cap = SIZE_MAX;
+    farspan_status status = fsp_shmem_symmetric_size(&cap);
+    if (status == FARSPAN_OK)
+        status = fsp_shmem_check_mpi();
+    status = farspan_agree(farspan_team_world(), status);
+    if (status == FARSPAN_OK)
+        status = fsp_shmem_memory_open(cap);
+    if (status == FARSPAN_OK)
+        status = fsp_shmem_exit_open();
+    return status == FARSPAN_OK ? fsp_shmem_program_open() : status;
+}
+
+static bool open_library(const char *routine)
+{
+    if (start_runtime() != FARSPAN_OK) {
+        fsp_shmem_report(routine, "%s", farspan_last_error());
+        return false;
+    }
+    if (open_parts() != FARSPAN_OK) { /* On all PEs alike. Finalising waits, so none ends the job before this is out. */
+        if (farspan_rank() == 0)
+            fsp_shmem_report(routine, "%s", farspan_last_error());
+        fsp_shmem_program_close();
+        farspan_finalize();
+        return false;
+    }
+    if (farspan_rank() == 0)
+        fsp_shmem_introduce();
+    if (fsp_shmem_debugging())
+        fsp_shmem_report(routine, "process %d, on node %d of %d; its neighbours reach its variables %s", (int)getpid(),
+                         farspan_node_of(farspan_rank()), farspan_node_count(), fsp_shmem_variables_access());
+    atomic_store_explicit(&fsp_shmem_ready, true, memory_order_release); /* Pairs with fsp_shmem_is_ready(). */
+    return true;
+}
+
+/* The runtime's last finalisation is the barrier if it can be, since that accepts a PE that has returned from main().
+ */
+static void close_library(const char *routine)
+{
+    fsp_shmem_check(routine, fsp_shmem_check_mpi());
+    fsp_shmem_check(routine, farspan_quiet());
+    fsp_shmem_contexts_close();
+    fsp_shmem_teams_close();
+    fsp_shmem_active_sets_close();
+    fsp_shmem_check(routine, farspan_finalize());
+    if (farspan_initialized())
+        fsp_shmem_check(routine, farspan_barrier(farspan_team_world()));
+    fsp_shmem_memory_close();
+    fsp_shmem_program_close();
+    atomic_store_explicit(&fsp_shmem_ready, false, memory_order_release); /* Pairs with fsp_shmem_is_ready(). */
+}
+
+static bool initialize(const char *routine)
+{
+    pthread_mutex_lock(&lock);
+    bool opened = references > 0 || open_library(routine);
+    references += opened;
+    pthread_mutex_unlock(&lock);
+    return opened;
+}
+
+static void finalize(const char *routine)
+{
+    pthread_mutex_lock(&lock);
+    fsp_shmem_need_init(routine);
+    if (--references == 0)
+        close_library(routine);
+    else
+        fsp_shmem_check(routine, farspan_barrier(farspan_team_world()));
+    pthread_mutex_unlock(&lock);
+}
+
+FSP_ROUTINE(void, shmem_init, void)
+{
+    if (!initialize(__func__))
+        farspan_abort(EXIT_FAILURE);
+}
+
+FSP_ROUTINE(int, shmem_init_thread, int requested, int *provided)
+{
+    if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
+        fsp_shmem_fail(__func__, "requested is %d, which is no SHMEM_THREAD_ level", requested);
+    if (!initialize(__func__))
+        return 1;
+    if (provided)
+        *provided = SHMEM_THREAD_MULTIPLE;
+    return 0;
+}
+
+FSP_ROUTINE(void, shmem_finalize, void)
+{
+    finalize(__func__);
+}
+
+/* A PE that fails must not wait for the others. */
+static void finalize_at_exit(int status, void *unused)
+{
+    (void)unused;
+    while (status == EXIT_SUCCESS && getpid() == started_process && fsp_shmem_is_ready())
+        finalize("exit");
+}
+
+FSP_ROUTINE(void, start_pes, int npes)
+{
+    (void)npes;
+    pthread_mutex_lock(&lock);
+    bool first = !started_process;
+    started_process = getpid();
+    pthread_mutex_unlock(&lock);
+    if (!first)
+        return;
+    if (!initialize(__func__))
+        farspan_abort(EXIT_FAILURE);
+    on_exit(finalize_at_exit, NULL);
+}
