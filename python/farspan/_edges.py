@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -82,7 +82,7 @@ def check_fault_ids(fault_ids: Any) -> tuple[int, ...]:
     if fault_ids is None:
         return ()
     try:
-        if isinstance(fault_ids, Iterable):
+        if hasattr(fault_ids, "__iter__"):
             ids = tuple(sorted(set(map(operator.index, fault_ids))))
         else:
             ids = () if fault_ids == -1 else (operator.index(fault_ids),)

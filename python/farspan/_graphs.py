@@ -4,14 +4,16 @@ import math
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from . import _native
 from ._edges import BOUNDARY, MAX_WEIGHT, Edge, EdgeArrays, Indices, check_node, edge_key, edge_name, merge
 from ._errors import ClashingEdgesWarning, DroppedHyperedgesWarning, warn
+
+T = TypeVar("T")
 
 
 class Graph(ABC):
@@ -25,6 +27,7 @@ class Graph(ABC):
         self.compiled: dict[bool, _native.Graph] = {}  # By whether it has correlations.
         self._arrays: EdgeArrays | None = None
         self._index: dict[tuple[int, int], Edge] | None = None
+        self._derived: dict[object, object] = {}
         self._lock = threading.RLock()
 
     @property
@@ -61,6 +64,16 @@ class Graph(ABC):
             with self._lock:
                 graph = self.compiled[correlations] = self.compiled.get(correlations) or self._compile(correlations)
         return graph
+
+    def derived(self, derive: "Callable[[Graph], T]") -> T:
+        """derive(self), which is kept until the graph changes."""
+        with self._lock:
+            if derive not in self._derived:
+                self._derived[derive] = derive(self)
+            return cast(T, self._derived[derive])
+
+    def boundary_array(self) -> Indices:
+        return np.array(sorted(self.boundary), np.int64)
 
     def arrays(self) -> EdgeArrays:
         with self._lock:
@@ -134,10 +147,9 @@ class EdgeTable(Graph):
         super().__init__()
         self.num_nodes, self.num_fault_ids, self._from_model = num_nodes, num_fault_ids, from_model
         self._arrays, self._index = arrays, {} if arrays is None else None
-        self._grounded: dict[int, list[int]] | None = None
 
     def _forget_derived(self) -> None:
-        self.compiled, self._grounded = {}, None
+        self.compiled, self._derived = {}, {}
 
     def add(self, edge: Edge, strategy: str) -> None:
         if math.isnan(edge.weight):
@@ -177,21 +189,6 @@ class EdgeTable(Graph):
 
     def _list_edges(self) -> EdgeArrays:
         return EdgeArrays.from_edges(list(self.index().values()))
-
-    def boundary_array(self) -> Indices:
-        return np.fromiter(self.boundary, np.int64, len(self.boundary))
-
-    def boundary_ends(self) -> dict[int, list[int]]:
-        """For each detector with edges to the boundary, their other ends: boundary nodes, or BOUNDARY."""
-        with self._lock:
-            if self._grounded is None:
-                records, ends = self.arrays().records, np.append(self.boundary_array(), BOUNDARY)
-                self._grounded = {}
-                for near, far in (records["first"], records["second"]), (records["second"], records["first"]):
-                    chosen = ~np.isin(near, ends) & np.isin(far, ends)
-                    for detector, end in zip(near[chosen].tolist(), far[chosen].tolist(), strict=True):
-                        self._grounded.setdefault(detector, []).append(end)
-            return self._grounded
 
     def _edges_to_match(self) -> EdgeArrays:
         """Edges to boundary nodes become boundary edges, and those within the boundary are left out."""

@@ -131,7 +131,7 @@ def _ones_at(rows: Indices, columns: Indices, shape: tuple[int, int]) -> csc_mat
 
 def to_check_matrices(graph: Graph) -> CheckMatrices:
     records, fault_ids = graph.arrays()
-    boundary, columns = np.array(sorted(graph.boundary), np.int64), np.arange(len(records))
+    boundary, columns = graph.boundary_array(), np.arange(len(records))
     ends = np.concatenate([records["first"], records["second"]])
     flipped = (ends != BOUNDARY) & ~np.isin(ends, boundary) & np.tile(records["first"] != records["second"], 2)
     rows = ends[flipped] - np.searchsorted(boundary, ends[flipped])

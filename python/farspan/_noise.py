@@ -1,7 +1,9 @@
 """Sampling errors from a graph's edges."""
 
 import numpy as np
+import numpy.typing as npt
 
+from ._edges import BOUNDARY, Indices
 from ._graphs import Graph
 from ._shots import Bits
 
@@ -25,14 +27,23 @@ def rand_float(low: float, to: float) -> float:
     return _generator.uniform(low, to)
 
 
-def sample(graph: Graph) -> tuple[Bits, Bits] | None:
+def _effects(graph: Graph) -> tuple[npt.NDArray[np.float64], Indices, Indices] | None:
+    """The edges' probabilities, and each flip's edge and target. Targets number the fault ids and then the nodes."""
     records, fault_ids = graph.arrays()
-    probabilities = records["probability"]
+    probabilities, edges = records["probability"].copy(), np.arange(len(records))
     if not ((probabilities >= 0) & (probabilities <= 1)).all():
         return None
-    happened = _generator.random(len(records)) < probabilities
-    faults = np.bincount(fault_ids[np.repeat(happened, records["fault_count"])], minlength=graph.num_fault_ids)
-    ends = np.concatenate([records["first"][happened], records["second"][happened]])
-    syndrome = np.bincount(ends[ends >= 0], minlength=graph.num_nodes)
-    syndrome[list(graph.boundary)] = 0
-    return (faults % 2).astype(np.uint8), (syndrome % 2).astype(np.uint8)
+    ends = np.concatenate([records["first"], records["second"]])
+    detectors = ~np.isin(ends, np.append(graph.boundary_array(), BOUNDARY))
+    causes = np.concatenate([np.repeat(edges, records["fault_count"]), np.tile(edges, 2)[detectors]])
+    return probabilities, causes, np.concatenate([fault_ids, graph.num_fault_ids + ends[detectors]])
+
+
+def sample(graph: Graph) -> tuple[Bits, Bits] | None:
+    if (effects := graph.derived(_effects)) is None:
+        return None
+    probabilities, causes, targets = effects
+    happened = _generator.random(len(probabilities)) < probabilities
+    counts = np.bincount(targets.compress(happened.take(causes)), minlength=graph.num_fault_ids + graph.num_nodes)
+    flips = counts.astype(np.uint8) & np.uint8(1)
+    return flips[: graph.num_fault_ids], flips[graph.num_fault_ids :]

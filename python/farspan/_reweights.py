@@ -32,14 +32,25 @@ def _rows(name: str, values: Any, width: int) -> npt.NDArray[np.float64]:
     return rows.reshape(-1, width)
 
 
+def _boundary_ends(graph: Graph) -> dict[int, list[int]]:
+    """For each detector with edges to the boundary, their other ends: boundary nodes, or BOUNDARY."""
+    records, boundary = graph.arrays().records, np.append(graph.boundary_array(), BOUNDARY)
+    ends: dict[int, list[int]] = {}
+    for near, far in (records["first"], records["second"]), (records["second"], records["first"]):
+        chosen = ~np.isin(near, boundary) & np.isin(far, boundary)
+        for detector, end in zip(near[chosen].tolist(), far[chosen].tolist(), strict=True):
+            ends.setdefault(detector, []).append(end)
+    return ends
+
+
 def _end_on_boundary(graph: Graph, ends: Indices) -> None:
     """Names edges to boundary nodes as the decoder knows them. It has only the lightest of a detector's."""
-    table, on_boundary = graph.as_table(), graph.boundary | {BOUNDARY}
+    boundary_ends = graph.derived(_boundary_ends)
     for row, (near, far) in enumerate(ends.tolist()):
-        if near in on_boundary:
+        if near in graph.boundary:
             near, far = far, near
-        if far in on_boundary:
-            known = table.boundary_ends().get(near, [])
+        if far == BOUNDARY or far in graph.boundary:
+            known = boundary_ends.get(near, [])
             if far not in (*known, BOUNDARY) or not known:
                 raise ValueError(f"cannot reweight {edge_name(near, far)}: no detector has that edge")
             if len(known) > 1:
@@ -69,6 +80,8 @@ def gather(
     erasures: Sequence[Erasures | None] | None,
 ) -> tuple[npt.NDArray[np.void], Indices]:
     """The records of all shots, and where each shot's start. Each argument has an entry for each shot."""
+    if reweights is None and erasures is None:
+        return NO_REWEIGHTS, NO_STARTS
     owners, tables = [], []
     for name, entries, width in ("edge_reweights", reweights, 3), ("erased_edges", erasures, 2):
         if entries is None:
@@ -80,8 +93,6 @@ def gather(
         tables.append(np.zeros((len(owners[-1]), 3)))
         if parts:
             np.concatenate(parts, out=tables[-1][:, :width])
-    if not tables:
-        return NO_REWEIGHTS, NO_STARTS
     owner = np.concatenate(owners)
     order = owner.argsort(kind="stable")
     return _records(graph, np.concatenate(tables)[order], scale), owner[order].searchsorted(np.arange(shots + 1))

@@ -128,7 +128,7 @@ class Matching:
         """As `from_stim_circuit`, from a file."""
         import stim
 
-        circuit = stim.Circuit(_read_file(stim_circuit_path).decode("utf-8-sig"))
+        circuit = stim.Circuit(b"\n".join(_read_file(stim_circuit_path).splitlines()).decode("utf-8-sig"))
         return cls.from_stim_circuit(circuit, enable_correlations=enable_correlations)
 
     @classmethod
@@ -460,11 +460,9 @@ class Matching:
             ValueError: The graph has negative weights, so that a solution is not a set of paths between events.
         """
         graph = self._graph
-        shot = one_shot(graph, syndrome)
-        # Only with negative weights does a shot with no events have edges or pairs.
-        if graph.native().solve(shot[:0], NO_REWEIGHTS) != (bytearray(), bytearray()):
+        if graph.derived(_has_negative_weights):
             raise ValueError("a graph with negative weights has no matched pairs; use `decode_to_edges_array`")
-        solution = graph.native().solve(shot, NO_REWEIGHTS)
+        solution = graph.native().solve(one_shot(graph, syndrome), NO_REWEIGHTS)
         if solution is None:
             raise UnmatchedError
         pairs = np.sort(np.frombuffer(solution[1], np.uint64).reshape(-1, 2)).view(np.int64)
@@ -615,6 +613,11 @@ class Matching:
                 f"{_PICKLE_VERSION}: upgrade farspan"
             )
         vars(self).update(state["attributes"], _graph=_graphs.from_state(state["graph"]))
+
+
+def _has_negative_weights(graph: _graphs.Graph) -> bool:
+    """Only with them does a shot with no events have edges or pairs. Asking in this way unrolls nothing."""
+    return graph.native().solve(np.empty(0, np.uint8), NO_REWEIGHTS) != (bytearray(), bytearray())
 
 
 def _read_file(path: str | os.PathLike[str]) -> bytes:

@@ -202,9 +202,15 @@ farspan_status shots_read(void *context, uint64_t offset, size_t len, uint8_t *b
 
 void unpack_in_place(uint8_t *bytes, size_t rows, size_t bits)
 {
+    const uint64_t ones = UINT64_C(0x0101010101010101), diagonal = UINT64_C(0x8040201008040201);
     for (size_t row = bits > 1 ? rows : 0; row-- > 0;) {
         const uint8_t *from = bytes + row * ((bits + 7) / 8);
-        for (size_t k = bits; k-- > 0;)
-            bytes[row * bits + k] = from[k / 8] >> k % 8 & 1;
+        uint8_t *to = bytes + row * bits;
+        for (size_t k = bits; k-- > bits / 8 * 8;)
+            to[k] = from[k / 8] >> k % 8 & 1;
+        for (size_t k = bits / 8; k-- > 0;) {
+            uint64_t spread = ((from[k] * ones & diagonal) + 0x7f * ones) >> 7 & ones; /* Byte j is bit j. */
+            memcpy(to + 8 * k, &spread, sizeof spread);
+        }
     }
 }

@@ -40,10 +40,11 @@ def test_a_malformed_file_is_named_with_its_line(tmp_path):
         farspan.Matching.from_detector_error_model_file(tmp_path / "bad.dem")
 
 
-def test_files_saved_on_windows(small, tmp_path):
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_files_with_other_line_ends_and_a_byte_order_mark(small, tmp_path, newline):
     loaders = farspan.Matching.from_detector_error_model_file, farspan.Matching.from_stim_circuit_file
     for load, content in zip(loaders, (small.model, small.circuit), strict=True):
-        (tmp_path / "file").write_text(str(content), encoding="utf-8-sig", newline="\r\n")
+        (tmp_path / "file").write_text(str(content), encoding="utf-8-sig", newline=newline)
         assert load(tmp_path / "file").edges() == farspan.Matching(small.model).edges()
 
 
@@ -102,6 +103,8 @@ def test_noise_follows_the_probabilities_and_the_seed():
     farspan.randomize()
     assert (matching.add_noise()[0] != errors).any()
     assert 2 <= farspan.rand_float(2, 3) < 3
+    matching.add_boundary_edge(0)
+    assert matching.add_noise() is None
 
 
 def test_draw_shows_nodes_and_fault_ids():
