@@ -104,7 +104,7 @@ FARSPAN_SHMEM_BITWISE_AMO(FSP_DEFINE_UPDATE, xor)
     FSP_ROUTINE_DOING(T, shmem##type##_fetch, FSP_RETURN(fetch, T, source, 0, 0), const T *source, int pe)             \
     FSP_ROUTINE_DOING(void, shmem##type##_set, FSP_APPLY(set, T, dest, 0, value), T *dest, T value, int pe)            \
     FSP_ROUTINE_DOING(T, shmem##type##_swap, FSP_RETURN(swap, T, dest, 0, value), T *dest, T value, int pe)
-FARSPAN_SHMEM_OLD_EXTENDED_AMO(FSP_DEFINE_OLD_MOVES, )
+FARSPAN_SHMEM_EXTENDED_AMO(FSP_DEFINE_OLD_MOVES, )
 FSP_ROUTINE_DOING(long, shmem_swap, FSP_RETURN(swap, long, dest, 0, value), long *dest, long value, int pe)
 
 /* Defines the deprecated shmem_long_cswap, shmem_long_inc, shmem_long_finc, shmem_long_add and shmem_long_fadd. */
@@ -115,4 +115,4 @@ FSP_ROUTINE_DOING(long, shmem_swap, FSP_RETURN(swap, long, dest, 0, value), long
     FSP_ROUTINE_DOING(T, shmem##type##_finc, FSP_RETURN(fetch_add, T, dest, 0, 1), T *dest, int pe)                    \
     FSP_ROUTINE_DOING(void, shmem##type##_add, FSP_APPLY(add, T, dest, 0, value), T *dest, T value, int pe)            \
     FSP_ROUTINE_DOING(T, shmem##type##_fadd, FSP_RETURN(fetch_add, T, dest, 0, value), T *dest, T value, int pe)
-FARSPAN_SHMEM_SIGNED(FSP_DEFINE_OLD_UPDATES, )
+FARSPAN_SHMEM_AMO(FSP_DEFINE_OLD_UPDATES, )

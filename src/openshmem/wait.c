@@ -206,7 +206,7 @@ FSP_DEFINE_OLD_WAIT(, long, )
                    const T *cmp_values)                                                                                \
     FSP_DEFINE_SET(shmem##type##_test, , T, TESTS, int, return (int), &cmp_value, T cmp_value)                         \
     FSP_DEFINE_SET(shmem##type##_test, _vector, T, TESTS | VECTOR, int, return (int), cmp_values, const T *cmp_values)
-FARSPAN_SHMEM_AMO(FSP_DEFINE_SETS, )
+FARSPAN_SHMEM_WAIT(FSP_DEFINE_SETS, )
 
 FSP_ROUTINE(uint64_t, shmem_signal_wait_until, uint64_t *sig_addr, int cmp, uint64_t cmp_value)
 {

@@ -93,31 +93,31 @@
 
 #define shmem_wait_until(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _wait_until, __VA_ARGS__)
 #define shmem_test(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _test, __VA_ARGS__)
-#define shmem_wait_until_all(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _wait_until_all, __VA_ARGS__)
-#define shmem_wait_until_any(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _wait_until_any, __VA_ARGS__)
-#define shmem_wait_until_some(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _wait_until_some, __VA_ARGS__)
+#define shmem_wait_until_all(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _wait_until_all, __VA_ARGS__)
+#define shmem_wait_until_any(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _wait_until_any, __VA_ARGS__)
+#define shmem_wait_until_some(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _wait_until_some, __VA_ARGS__)
 #define shmem_wait_until_all_vector(...) \
-    FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _wait_until_all_vector, __VA_ARGS__)
+    FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _wait_until_all_vector, __VA_ARGS__)
 #define shmem_wait_until_any_vector(...) \
-    FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _wait_until_any_vector, __VA_ARGS__)
+    FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _wait_until_any_vector, __VA_ARGS__)
 #define shmem_wait_until_some_vector(...) \
-    FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _wait_until_some_vector, __VA_ARGS__)
-#define shmem_test_all(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _test_all, __VA_ARGS__)
-#define shmem_test_any(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _test_any, __VA_ARGS__)
-#define shmem_test_some(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _test_some, __VA_ARGS__)
-#define shmem_test_all_vector(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _test_all_vector, __VA_ARGS__)
-#define shmem_test_any_vector(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _test_any_vector, __VA_ARGS__)
-#define shmem_test_some_vector(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _test_some_vector, __VA_ARGS__)
+    FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _wait_until_some_vector, __VA_ARGS__)
+#define shmem_test_all(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _test_all, __VA_ARGS__)
+#define shmem_test_any(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _test_any, __VA_ARGS__)
+#define shmem_test_some(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _test_some, __VA_ARGS__)
+#define shmem_test_all_vector(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _test_all_vector, __VA_ARGS__)
+#define shmem_test_any_vector(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _test_any_vector, __VA_ARGS__)
+#define shmem_test_some_vector(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_WAIT_DISTINCT, _test_some_vector, __VA_ARGS__)
 
 /* Deprecated */
-#define shmem_fetch(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_OLD_EXTENDED_AMO, _fetch, __VA_ARGS__)
-#define shmem_set(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_OLD_EXTENDED_AMO, _set, __VA_ARGS__)
-#define shmem_swap(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_OLD_EXTENDED_AMO, _swap, __VA_ARGS__)
-#define shmem_cswap(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_SIGNED, _cswap, __VA_ARGS__)
-#define shmem_inc(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_SIGNED, _inc, __VA_ARGS__)
-#define shmem_finc(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_SIGNED, _finc, __VA_ARGS__)
-#define shmem_add(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_SIGNED, _add, __VA_ARGS__)
-#define shmem_fadd(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_SIGNED, _fadd, __VA_ARGS__)
+#define shmem_fetch(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_EXTENDED_AMO_DISTINCT, _fetch, __VA_ARGS__)
+#define shmem_set(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_EXTENDED_AMO_DISTINCT, _set, __VA_ARGS__)
+#define shmem_swap(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_EXTENDED_AMO_DISTINCT, _swap, __VA_ARGS__)
+#define shmem_cswap(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _cswap, __VA_ARGS__)
+#define shmem_inc(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _inc, __VA_ARGS__)
+#define shmem_finc(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _finc, __VA_ARGS__)
+#define shmem_add(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _add, __VA_ARGS__)
+#define shmem_fadd(...) FARSPAN_SHMEM_PLAIN(FARSPAN_SHMEM_AMO_DISTINCT, _fadd, __VA_ARGS__)
 
 /* clang-format on */
 #endif

@@ -153,7 +153,7 @@ FARSPAN_SHMEM_ARITHMETIC(FARSPAN_SHMEM_COLLECTIVE, _sum_exscan)
     FARSPAN_SHMEM_SETS(int, shmem##type##_test, T, , T cmp_value) \
     FARSPAN_SHMEM_SETS(int, shmem##type##_test, T, _vector, const T *cmp_values)
 FARSPAN_SHMEM_WAIT(FARSPAN_SHMEM_WAIT_ONE, )
-FARSPAN_SHMEM_AMO(FARSPAN_SHMEM_WAIT_MANY, )
+FARSPAN_SHMEM_WAIT(FARSPAN_SHMEM_WAIT_MANY, )
 
 /* Ordering and locks */
 FARSPAN_SHMEM_ROUTINE(void, shmem_fence, void)
@@ -194,8 +194,8 @@ FARSPAN_SHMEM_ROUTINE(void, shmem_udcflush_line, void *dest)
     FARSPAN_SHMEM_ROUTINE(void, shmem##type##_add, T *dest, T value, int pe) \
     FARSPAN_SHMEM_ROUTINE(T, shmem##type##_fadd, T *dest, T value, int pe)
 FARSPAN_SHMEM_OLD_INTEGERS(FARSPAN_SHMEM_OLD_WAIT, )
-FARSPAN_SHMEM_OLD_EXTENDED_AMO(FARSPAN_SHMEM_OLD_MOVE, )
-FARSPAN_SHMEM_SIGNED(FARSPAN_SHMEM_OLD_UPDATE, )
+FARSPAN_SHMEM_EXTENDED_AMO(FARSPAN_SHMEM_OLD_MOVE, )
+FARSPAN_SHMEM_AMO(FARSPAN_SHMEM_OLD_UPDATE, )
 
 /* Deprecated collectives, over an active set: shmem_broadcast64, shmem_long_sum_to_all and so on. */
 #define FARSPAN_SHMEM_ACTIVE_SET int PE_start, int logPE_stride, int PE_size

@@ -22,7 +22,7 @@ __extension__ typedef double _Complex farspan_shmem_complexd;
 #define FARSPAN_SHMEM_REALS(X, a) FARSPAN_SHMEM_FLOATS(X, a) X(_longdouble, long double, a)
 #define FARSPAN_SHMEM_COMPLEX(X, a) X(_complexf, farspan_shmem_complexf, a) X(_complexd, farspan_shmem_complexd, a)
 
-/* Atomics. Waits and tests take the standard types. */
+/* Atomics. Their deprecated names take these too, which is more than the standard asks. */
 #define FARSPAN_SHMEM_AMO_DISTINCT(X, a) FARSPAN_SHMEM_SIGNED(X, a) FARSPAN_SHMEM_UNSIGNED(X, a)
 #define FARSPAN_SHMEM_AMO(X, a) \
     FARSPAN_SHMEM_AMO_DISTINCT(X, a) X(_int32, int32_t, a) X(_int64, int64_t, a) X(_uint32, uint32_t, a) \
@@ -34,7 +34,7 @@ __extension__ typedef double _Complex farspan_shmem_complexd;
 #define FARSPAN_SHMEM_BITWISE_AMO(X, a) \
     FARSPAN_SHMEM_BITWISE_AMO_DISTINCT(X, a) X(_uint32, uint32_t, a) X(_uint64, uint64_t, a)
 
-/* Waiting for one variable, which may also be short. */
+/* Waits and tests. The standard allows the shorts only for one variable, but programs use them in sets too. */
 #define FARSPAN_SHMEM_WAIT_DISTINCT(X, a) FARSPAN_SHMEM_AMO_DISTINCT(X, a) FARSPAN_SHMEM_SHORTS(X, a)
 #define FARSPAN_SHMEM_WAIT(X, a) FARSPAN_SHMEM_AMO(X, a) FARSPAN_SHMEM_SHORTS(X, a)
 
@@ -59,11 +59,10 @@ __extension__ typedef double _Complex farspan_shmem_complexd;
     FARSPAN_SHMEM_BITWISE_DISTINCT(X, a) X(_uint8, uint8_t, a) X(_uint16, uint16_t, a) X(_uint32, uint32_t, a) \
     X(_uint64, uint64_t, a) X(_size, size_t, a)
 
-/* Deprecated routines: waits and reductions over an active set, and atomics by their short names. */
+/* Deprecated routines: shmem_long_wait and its like, and reductions over an active set. */
 #define FARSPAN_SHMEM_OLD_INTEGERS(X, a) X(_short, short, a) FARSPAN_SHMEM_SIGNED(X, a)
 #define FARSPAN_SHMEM_OLD_ORDERED(X, a) FARSPAN_SHMEM_OLD_INTEGERS(X, a) FARSPAN_SHMEM_REALS(X, a)
 #define FARSPAN_SHMEM_OLD_ARITHMETIC(X, a) FARSPAN_SHMEM_OLD_ORDERED(X, a) FARSPAN_SHMEM_COMPLEX(X, a)
-#define FARSPAN_SHMEM_OLD_EXTENDED_AMO(X, a) FARSPAN_SHMEM_SIGNED(X, a) FARSPAN_SHMEM_FLOATS(X, a)
 
 /* clang-format on */
 #endif
