@@ -12,7 +12,8 @@
     X(HEAP_SIZE, BYTES, "0", "cap on each rank's symmetric heap, such as 512M; 0 is no cap")                           \
     X(SPIN_US, COUNT, "200", "microseconds that a waiting thread stays awake before it sleeps")                        \
     X(CXX, TEXT, "c++", "the C++ compiler that `oshc++` runs")                                                         \
-    X(CC, TEXT, "cc", "the C compiler that `farspan cc` runs")
+    X(CC, TEXT, "cc", "the C compiler that `farspan cc` runs")                                                         \
+    X(FC, TEXT, "gfortran", "the Fortran compiler that `farspan fc` runs")
 
 #define FSP_SETTING_ENUMERATOR(name, kind, fallback, meaning) FSP_SETTING_##name,
 enum fsp_setting { FSP_SETTINGS(FSP_SETTING_ENUMERATOR) FSP_SETTING_END };

@@ -1,7 +1,9 @@
 farspan_add_program(farspan
-    SOURCES cc.c descendants.c info.c main.c options.c relay.c run.c spawn.c supervisor.c verdict.c
+    SOURCES cc.c compiler.c descendants.c fc.c info.c main.c options.c relay.c run.c spawn.c supervisor.c verdict.c
     LIBRARIES farspan-objects)
 add_dependencies(program-farspan farspan farspan-shmem farspan-shmem-mpi) # `farspan cc` links them.
+add_dependencies(program-farspan coarray-parts) # For `farspan fc`.
+target_compile_definitions(program-farspan PRIVATE FSP_COARRAY_WRAP_FLAG="${FARSPAN_COARRAY_WRAP_FLAG}")
 target_compile_definitions(program-farspan PRIVATE FSP_BIN_TO_LIB="${FARSPAN_BIN_TO_LIB}"
                                                    FSP_BIN_TO_INCLUDE="${FARSPAN_BIN_TO_INCLUDE}")
 if(FARSPAN_SANITIZE)

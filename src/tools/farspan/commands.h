@@ -7,6 +7,7 @@ enum { FSP_EXIT_USAGE = 2, FSP_EXIT_CANNOT_RUN = 126, FSP_EXIT_NOT_FOUND = 127, 
 
 int fsp_command_run(int argc, char **argv);
 int fsp_command_cc(int argc, char **argv);
+int fsp_command_fc(int argc, char **argv);
 int fsp_command_info(int argc, char **argv);
 
 /* Prints farspan_last_error() as the tool's own message, and returns `exit_status`. */

@@ -14,6 +14,7 @@ static const struct {
 } commands[] = {
     {"run", fsp_command_run, "start a job on this machine: farspan run -n 4 PROGRAM ARGS"},
     {"cc", fsp_command_cc, "run the C compiler, set up for farspan.h and shmem.h; --show prints the command"},
+    {"fc", fsp_command_fc, "run the Fortran compiler, set up for coarrays; --show prints the command"},
     {"info", fsp_command_info, "print the version, engines, devices and settings"},
 };
 

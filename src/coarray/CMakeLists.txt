@@ -1,0 +1,102 @@
+# libfarspan-coarray for gfortran 12 to 15, and libfarspan-coarray16. They differ in one file.
+add_library(farspan-coarray-objects OBJECT
+    accessor/access.c
+    accessor/accessor.c
+    accessor/errand.c
+    accessor/guard.c
+    accessor/scan.c
+    collective/collective.c
+    collective/operation.c
+    collective/returned.c
+    image/atomic.c
+    image/event.c
+    image/image.c
+    image/lock.c
+    image/random.c
+    image/start.c
+    image/status.c
+    image/stop.c
+    image/sync.c
+    image/team.c
+    memory/coarray.c
+    memory/component.c
+    memory/wrap.c
+    module/node.c
+    module/shared.c
+    transfer/convert.c
+    transfer/direct.c
+    transfer/order.c
+    transfer/reference.c
+    transfer/section.c
+)
+target_include_directories(farspan-coarray-objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+
+set(wrap_flag -Wl,--wrap=malloc,--wrap=realloc,--wrap=free) # memory/wrap.c explains it.
+set(FARSPAN_COARRAY_WRAP_FLAG ${wrap_flag} PARENT_SCOPE)
+set(modules farspan/fortran)
+
+function(add_coarray_library target version)
+    add_library(${target} SHARED gfortran${version}.c)
+    target_link_libraries(${target} PUBLIC farspan PRIVATE $<BUILD_INTERFACE:farspan-coarray-objects> Threads::Threads)
+    set_target_properties(${target} PROPERTIES FARSPAN_PC_CFLAGS " -fcoarray=lib -I\${libdir}/${modules}"
+                                               FARSPAN_PC_LIBS " ${wrap_flag}")
+    farspan_export_library(${target} coarray${version})
+endfunction()
+add_coarray_library(farspan-coarray 12)
+add_coarray_library(farspan-coarray16 16)
+
+# Farspan::coarray picks the library for its user's compiler.
+add_library(coarray INTERFACE)
+add_library(Farspan::coarray ALIAS coarray)
+target_link_libraries(coarray INTERFACE
+    $<$<VERSION_LESS:$<Fortran_COMPILER_VERSION>,16>:farspan-coarray>
+    $<$<VERSION_GREATER_EQUAL:$<Fortran_COMPILER_VERSION>,16>:farspan-coarray16>)
+target_compile_options(coarray INTERFACE $<$<COMPILE_LANGUAGE:Fortran>:-fcoarray=lib>)
+target_link_options(coarray INTERFACE ${wrap_flag} -Wl,--allow-shlib-undefined)
+target_include_directories(coarray INTERFACE $<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules}>
+                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}/${modules}>)
+install(TARGETS coarray EXPORT FarspanTargets)
+add_custom_target(coarray-parts DEPENDS farspan-coarray farspan-coarray16)
+
+set(built_modules ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules})
+file(MAKE_DIRECTORY ${built_modules})
+install(DIRECTORY ${built_modules}/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/${modules})
+find_program(FARSPAN_GFORTRAN NAMES $ENV{FARSPAN_FC} gfortran DOC "Builds farspan.mod, which later versions can read too")
+if(FARSPAN_GFORTRAN)
+    execute_process(COMMAND ${FARSPAN_GFORTRAN} -dumpversion OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+if(FARSPAN_GFORTRAN AND version VERSION_GREATER_EQUAL 12)
+    # gfortran leaves an unchanged module file untouched.
+    add_custom_command(OUTPUT ${built_modules}/farspan.mod
+        COMMAND ${FARSPAN_GFORTRAN} -fsyntax-only -J ${built_modules} ${CMAKE_CURRENT_SOURCE_DIR}/module/farspan.F90
+        COMMAND ${CMAKE_COMMAND} -E touch ${built_modules}/farspan.mod
+        DEPENDS module/farspan.F90 module/typed.inc VERBATIM)
+    add_custom_target(coarray-module ALL DEPENDS ${built_modules}/farspan.mod)
+    add_dependencies(coarray-parts coarray-module)
+else()
+    farspan_leave_out("the Fortran module, examples and benchmarks" "gfortran 12 or later was not found")
+endif()
+
+# farspan_add_coarray_program(TARGET FOLDER/NAME SOURCE): builds with `farspan fc`. Does nothing without gfortran.
+function(farspan_add_coarray_program target path source)
+    if(NOT TARGET coarray-module)
+        return()
+    endif()
+    set(program ${PROJECT_BINARY_DIR}/${path})
+    cmake_path(GET program PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${folder})
+    add_custom_command(OUTPUT ${program}
+        COMMAND ${CMAKE_COMMAND} -E env FARSPAN_FC=${FARSPAN_GFORTRAN} $<TARGET_FILE:program-farspan> fc -O2 -Wall
+                ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${program}
+        DEPENDS ${source} program-farspan VERBATIM)
+    add_custom_target(${target} ALL DEPENDS ${program})
+endfunction()
+
+set(commands ${CMAKE_INSTALL_FULL_LIBEXECDIR}/farspan/bin)
+file(RELATIVE_PATH to_bin ${commands} ${CMAKE_INSTALL_FULL_BINDIR})
+file(RELATIVE_PATH from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${commands})
+cmake_path(SET built NORMALIZE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_bin})
+foreach(command caf cafrun)
+    configure_file(commands/${command}.in ${built}/${command} @ONLY)
+    install(PROGRAMS ${built}/${command} DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/farspan/bin)
+endforeach()

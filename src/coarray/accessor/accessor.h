@@ -1,0 +1,105 @@
+/* From version 15, gfortran compiles each coindexed access into a function, an accessor, that takes the coarray as an
+ * ordinary argument. It must run where the coarray's pointers are valid. */
+#ifndef FSP_COARRAY_ACCESSOR_H
+#define FSP_COARRAY_ACCESSOR_H
+
+#include "coarray/memory/coarray.h"
+
+#include <stdatomic.h>
+
+/* `subscripts` holds the values that the access needs. The last two arguments are lengths of characters. */
+typedef void fsp_caf_getter(void *subscripts, const int *caller, void *value, int32_t *allocated, void *coarray,
+                            void *token, size_t offset, size_t *value_length, const size_t *coarray_length);
+typedef void fsp_caf_setter(void *subscripts, const int *caller, void *coarray, const void *value, void *token,
+                            size_t offset, const size_t *first_length, const size_t *second_length);
+typedef void fsp_caf_tester(void *subscripts, const int *caller, int32_t *present, void *coarray, void *token,
+                            size_t offset);
+
+enum { FSP_CAF_MOST_VECTORS = 2 * GFC_MAX_RANK };
+
+struct fsp_caf_accessor {
+    void (*function)(void);
+    int hash;
+    /* What errands have shown: the size of the latest reply, and the getters of its vector subscripts. */
+    _Atomic size_t reply_size;
+    _Atomic int vector_count;
+    _Atomic int vectors[FSP_CAF_MOST_VECTORS];
+};
+
+/* In the order of registration, which is the same on every image. */
+extern __attribute__((visibility("hidden"))) struct fsp_caf_accessors {
+    struct fsp_caf_accessor *list;
+    int count, capacity;
+} fsp_caf_accessors;
+
+enum fsp_caf_action { FSP_CAF_READ, FSP_CAF_WRITE, FSP_CAF_TEST };
+
+/* One run of an accessor. */
+struct fsp_caf_access {
+    enum fsp_caf_action action;
+    int accessor;
+    void *subscripts;
+    size_t subscripts_size;
+
+    /* The coarray: an address, and a descriptor if the accessor takes one. */
+    char *data;
+    const struct gfc_descriptor *shape;
+    const size_t *length;
+    bool derived;
+    bool by_pointer; /* The accessor takes the address of `data`. */
+
+    /* The value: an array, or else a scalar of `size` bytes for each character. A getter points `scalar` at it. */
+    struct gfc_descriptor *array;
+    void *scalar;
+    size_t size;
+    size_t *value_length;
+    int32_t present;
+
+    /* In an errand, the vector subscripts that came with it. */
+    struct fsp_caf_vectors *vectors;
+};
+
+static inline size_t fsp_caf_scalar_size(const struct fsp_caf_access *access)
+{
+    return access->size * (access->value_length ? *access->value_length : 1);
+}
+
+/* An accessor reads a vector subscript of unknown size as if from a coarray, whose token is the access plus 1. */
+static inline struct fsp_caf_access *fsp_caf_access_of_token(const void *token)
+{
+    return (uintptr_t)token & 1 ? (struct fsp_caf_access *)((char *)token - 1) : NULL;
+}
+
+static inline __attribute__((always_inline)) void fsp_caf_access_run(struct fsp_caf_access *access)
+{
+    static const int caller = 1; /* Only ever handed back with the token. */
+    union gfc_any_descriptor shape;
+    void *coarray = access->by_pointer ? (void *)&access->data : access->data, *token = (char *)access + 1;
+    if (access->shape) {
+        shape.head = *access->shape;
+        for (int d = 0; d < access->shape->rank; d++)
+            shape.head.dim[d] = access->shape->dim[d];
+        shape.head.data = access->data;
+        coarray = &shape;
+    }
+    void (*function)(void) = fsp_caf_accessors.list[access->accessor].function;
+    int32_t allocated;
+    if (access->action == FSP_CAF_READ)
+        ((fsp_caf_getter *)function)(access->subscripts, &caller,
+                                     access->array ? (void *)access->array : (void *)&access->scalar, &allocated,
+                                     coarray, token, 0, access->value_length, access->length);
+    else if (access->action == FSP_CAF_WRITE)
+        ((fsp_caf_setter *)function)(access->subscripts, &caller, coarray,
+                                     access->array ? access->array : access->scalar, token, 0,
+                                     access->derived ? access->value_length : access->length, access->value_length);
+    else
+        ((fsp_caf_tester *)function)(access->subscripts, &caller, &access->present, coarray, token, 0);
+}
+
+/* Runs it on the memory of `rank`, and fails if it meets a component that is not allocated. */
+farspan_status fsp_caf_access_run_guarded(struct fsp_caf_access *access, int rank, bool for_another_image);
+
+/* Has the getter `accessor` allocate `vector`, and fill it from the subscripts of `access`. */
+void fsp_caf_read_vector(const struct fsp_caf_access *access, int accessor, struct gfc_descriptor *vector);
+
+#endif

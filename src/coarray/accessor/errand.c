@@ -1,0 +1,335 @@
+/* A message is a list of pieces: the request, the coarray's descriptor, the subscripts, the value, and the vector
+ * subscripts. An array is two pieces, its descriptor and its data. The reply has the answer and the value.
+ *
+ * An accessor fetches a vector subscript from the caller before it does anything else, but a handler cannot wait. So it
+ * answers with the getter that it lacks, and the caller sends that vector with this errand and all later ones. */
+#include "errand.h"
+
+#include "guard.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 16, NO_GETTER = -1, KEPT_SCALARS = 32 };
+
+struct request {
+    size_t offset; /* In the symmetric heap. */
+    size_t length, value_length, size;
+    int action, accessor, hash;
+    bool derived, by_pointer, has_length, has_value_length, is_array, wait;
+};
+
+struct answer {
+    size_t value_length;
+    int32_t present;
+    int missing_getter;
+};
+
+struct message {
+    char *bytes;
+    size_t size, capacity;
+    bool failed;
+    _Alignas(ALIGNMENT) char small[1024];
+};
+
+struct fsp_caf_vectors {
+    char *start, *end;
+    int missing_getter;
+};
+
+static farspan_handler handler;
+
+static size_t piece_size(size_t size)
+{
+    return ALIGNMENT + (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+static void open_message(struct message *message)
+{
+    message->bytes = message->small;
+    message->size = 0;
+    message->capacity = sizeof message->small;
+    message->failed = false;
+}
+
+static void close_message(struct message *message)
+{
+    if (message->bytes != message->small)
+        free(message->bytes);
+}
+
+static bool reserve(struct message *message, size_t capacity)
+{
+    if (capacity <= message->capacity || message->failed)
+        return !message->failed;
+    capacity += sizeof message->small;
+    char *bytes = malloc(capacity);
+    if (!bytes) {
+        fsp_caf_no_memory(capacity);
+        message->failed = true;
+        return false;
+    }
+    memcpy(bytes, message->bytes, message->size);
+    close_message(message);
+    message->bytes = bytes;
+    message->capacity = capacity;
+    return true;
+}
+
+static void add_piece(struct message *message, const void *data, size_t size)
+{
+    if (!reserve(message, message->size + piece_size(size)))
+        return;
+    char *piece = message->bytes + message->size;
+    memcpy(piece, &size, sizeof size);
+    if (size > 0)
+        memcpy(piece + ALIGNMENT, data, size);
+    message->size += piece_size(size);
+}
+
+static void add_array(struct message *message, const struct gfc_descriptor *array)
+{
+    add_piece(message, array, gfc_descriptor_size(array->rank));
+    add_piece(message, array->data, gfc_count(array) * array->element_size);
+}
+
+/* Gives the next piece, and its size if asked. */
+static void *take_piece(char **next, size_t *size)
+{
+    size_t found;
+    char *piece = *next;
+    memcpy(&found, piece, sizeof found);
+    *next += piece_size(found);
+    if (size)
+        *size = found;
+    return piece + ALIGNMENT;
+}
+
+/* Copies an array into `array`: into its memory if it has any, or else as intrinsic assignment allocates. */
+static farspan_status take_array(char **next, struct gfc_descriptor *array)
+{
+    size_t shape_size, size;
+    const void *shape = take_piece(next, &shape_size), *data = take_piece(next, &size);
+    if (!array->data) {
+        memcpy(array, shape, shape_size);
+        if (!(array->data = malloc(size ? size : 1)))
+            return fsp_caf_no_memory(size);
+    } else if (gfc_count(array) * array->element_size != size) {
+        return farspan_fail(FARSPAN_ERR_ARG, "the shapes differ: %zu elements are assigned to %zu", gfc_count(shape),
+                            gfc_count(array));
+    }
+    memcpy(array->data, data, size);
+    return FARSPAN_OK;
+}
+
+/* The owner's side. */
+
+void fsp_caf_errand_vector(struct fsp_caf_vectors *vectors, int accessor, struct gfc_descriptor *vector)
+{
+    for (char *next = vectors->start; next < vectors->end;) {
+        if (*(const int *)take_piece(&next, NULL) == accessor) {
+            fsp_caf_guard->allocations += !vector->data; /* The accessor frees it. */
+            if (take_array(&next, vector) != FARSPAN_OK)
+                fsp_caf_die("coindexed access");
+            return;
+        }
+        take_piece(&next, NULL);
+        take_piece(&next, NULL);
+    }
+    vectors->missing_getter = accessor;
+    fsp_caf_guard_escape(FSP_CAF_NEEDS_VECTOR);
+}
+
+static farspan_status reply(farspan_active_token *token, const struct fsp_caf_access *access)
+{
+    struct answer answer = {access->value_length ? *access->value_length : 0, access->present,
+                            access->vectors->missing_getter};
+    struct message message;
+    open_message(&message);
+    add_piece(&message, &answer, sizeof answer);
+    if (access->action == FSP_CAF_READ && answer.missing_getter == NO_GETTER) {
+        if (access->array)
+            add_array(&message, access->array);
+        else
+            add_piece(&message, access->scalar, fsp_caf_scalar_size(access));
+    }
+    farspan_status status =
+        message.failed ? FARSPAN_ERR_NOMEM : farspan_active_reply(token, message.bytes, message.size);
+    close_message(&message);
+    return status;
+}
+
+static farspan_status serve(void *context, int source, const void *args, size_t size, farspan_active_token *token)
+{
+    (void)context;
+    char *next = (char *)args;
+    struct request request = *(const struct request *)take_piece(&next, NULL);
+    if (request.accessor >= fsp_caf_accessors.count || fsp_caf_accessors.list[request.accessor].hash != request.hash)
+        return farspan_fail(FARSPAN_ERR_ARG, "images %d and %d run different programs", source + 1, fsp_caf.rank + 1);
+    size_t shape_size;
+    const void *shape = take_piece(&next, &shape_size);
+    union gfc_any_descriptor array;
+    struct fsp_caf_access access = {.action = (enum fsp_caf_action)request.action,
+                                    .accessor = request.accessor,
+                                    .subscripts = take_piece(&next, NULL),
+                                    .data = farspan_map.heap.base + request.offset,
+                                    .shape = shape_size ? shape : NULL,
+                                    .length = request.has_length ? &request.length : NULL,
+                                    .derived = request.derived,
+                                    .by_pointer = request.by_pointer,
+                                    .array = request.is_array ? &array.head : NULL,
+                                    .size = request.size,
+                                    .value_length = request.has_value_length ? &request.value_length : NULL};
+    memset(&array, 0, sizeof array);
+    if (access.action == FSP_CAF_WRITE && access.array) {
+        shape = take_piece(&next, &shape_size);
+        memcpy(&array, shape, shape_size);
+        array.head.data = take_piece(&next, NULL);
+    } else if (access.action == FSP_CAF_WRITE) {
+        access.scalar = take_piece(&next, NULL);
+    }
+    access.vectors = &(struct fsp_caf_vectors){next, (char *)args + size, NO_GETTER};
+    farspan_status status = fsp_caf_access_run_guarded(&access, fsp_caf.rank, true);
+    if (status != FARSPAN_OK && !request.wait)
+        fsp_caf_die(FSP_CAF_PUT);
+    if (request.wait && (status == FARSPAN_OK || access.vectors->missing_getter != NO_GETTER))
+        status = reply(token, &access);
+    if (access.action == FSP_CAF_READ)
+        free(array.head.data);
+    return status;
+}
+
+farspan_status fsp_caf_errands_start(void)
+{
+    /* A rank with no handler needs no thread to serve one. */
+    return fsp_caf_accessors.count > 0 ? farspan_handler_register(serve, NULL, &handler) : FARSPAN_OK;
+}
+
+/* The caller's side. */
+
+static void write_request(struct message *message, const struct fsp_caf_access *access, bool wait)
+{
+    const struct fsp_caf_accessor *accessor = &fsp_caf_accessors.list[access->accessor];
+    struct request request = {.offset = (size_t)(access->data - farspan_map.heap.base),
+                              .length = access->length ? *access->length : 0,
+                              .value_length = access->value_length ? *access->value_length : 0,
+                              .size = access->size,
+                              .action = (int)access->action,
+                              .accessor = access->accessor,
+                              .hash = accessor->hash,
+                              .derived = access->derived,
+                              .by_pointer = access->by_pointer,
+                              .has_length = access->length != NULL,
+                              .has_value_length = access->value_length != NULL,
+                              .is_array = access->array != NULL,
+                              .wait = wait};
+    message->size = 0;
+    add_piece(message, &request, sizeof request);
+    add_piece(message, access->shape, access->shape ? gfc_descriptor_size(access->shape->rank) : 0);
+    add_piece(message, access->subscripts, access->subscripts_size);
+    if (access->action == FSP_CAF_WRITE && access->array)
+        add_array(message, access->array);
+    else if (access->action == FSP_CAF_WRITE)
+        add_piece(message, access->scalar, fsp_caf_scalar_size(access));
+    /* Pairs with note_getter's release. */
+    for (int i = 0; i < atomic_load_explicit(&accessor->vector_count, memory_order_acquire); i++) {
+        union gfc_any_descriptor vector = {0};
+        int getter = atomic_load_explicit(&accessor->vectors[i], memory_order_relaxed);
+        fsp_caf_read_vector(access, getter, &vector.head);
+        add_piece(message, &getter, sizeof getter);
+        add_array(message, &vector.head);
+        free(vector.head.data);
+    }
+}
+
+/* Threads that race here learn the same getters in the same order. */
+static farspan_status note_getter(struct fsp_caf_accessor *accessor, int position, int getter)
+{
+    if (position >= FSP_CAF_MOST_VECTORS)
+        return farspan_fail(FARSPAN_ERR_LIMIT, "more than %d vector subscripts", FSP_CAF_MOST_VECTORS);
+    for (int i = 0; i < position; i++)
+        if (atomic_load_explicit(&accessor->vectors[i], memory_order_relaxed) == getter)
+            return FARSPAN_OK;
+    atomic_store_explicit(&accessor->vectors[position], getter, memory_order_relaxed);
+    /* Pairs with write_request's acquire. */
+    atomic_compare_exchange_strong_explicit(&accessor->vector_count, &position, position + 1, memory_order_release,
+                                            memory_order_relaxed);
+    return FARSPAN_OK;
+}
+
+/* The compiler gives no room for a scalar of deferred length, and reads it within the same statement. */
+static farspan_status keep_scalar(char **next, struct fsp_caf_access *access)
+{
+    static _Thread_local struct {
+        void *values[KEPT_SCALARS];
+        unsigned count;
+    } kept;
+    size_t size;
+    const void *value = take_piece(next, &size);
+    if (!access->scalar || access->value_length) {
+        void **slot = &kept.values[kept.count++ % KEPT_SCALARS];
+        free(*slot);
+        if (!(access->scalar = *slot = malloc(size ? size : 1)))
+            return fsp_caf_no_memory(size);
+    }
+    memcpy(access->scalar, value, size);
+    return FARSPAN_OK;
+}
+
+static farspan_status read_reply(char *next, struct fsp_caf_access *access)
+{
+    const struct answer *answer = take_piece(&next, NULL);
+    access->present = answer->present;
+    if (access->action != FSP_CAF_READ)
+        return FARSPAN_OK;
+    if (access->value_length)
+        *access->value_length = answer->value_length;
+    return access->array ? take_array(&next, access->array) : keep_scalar(&next, access);
+}
+
+static farspan_status call(int rank, struct fsp_caf_access *access, struct message *request, struct message *response)
+{
+    struct fsp_caf_accessor *accessor = &fsp_caf_accessors.list[access->accessor];
+    /* The size is only a guess: a read that overruns it is repeated. */
+    size_t size = atomic_load_explicit(&accessor->reply_size, memory_order_relaxed);
+    if (access->action == FSP_CAF_READ && access->array && access->array->data)
+        size = gfc_count(access->array) * access->array->element_size + sizeof response->small;
+    for (;;) {
+        write_request(request, access, true);
+        if (request->failed || !reserve(response, size))
+            return FARSPAN_ERR_NOMEM;
+        farspan_status status = farspan_active_call(rank, handler, request->bytes, request->size, response->bytes,
+                                                    response->capacity, &size);
+        if (status == FARSPAN_ERR_TRUNCATED)
+            continue;
+        if (status != FARSPAN_OK)
+            return status;
+        int getter = ((const struct answer *)(response->bytes + ALIGNMENT))->missing_getter;
+        if (getter == NO_GETTER)
+            break;
+        status = note_getter(accessor, atomic_load_explicit(&accessor->vector_count, memory_order_acquire), getter);
+        if (status != FARSPAN_OK)
+            return status;
+    }
+    /* Pairs with fsp_caf_errand_run's acquire: the accessor's getters are all known. */
+    atomic_store_explicit(&accessor->reply_size, size, memory_order_release);
+    return read_reply(response->bytes, access);
+}
+
+farspan_status fsp_caf_errand_run(int rank, struct fsp_caf_access *access, bool wait)
+{
+    struct message request, response;
+    farspan_status status;
+    open_message(&request);
+    open_message(&response);
+    /* Pairs with call's release. An accessor's first errand waits, to learn which vectors it needs. */
+    if (wait || atomic_load_explicit(&fsp_caf_accessors.list[access->accessor].reply_size, memory_order_acquire) == 0) {
+        status = call(rank, access, &request, &response);
+    } else {
+        write_request(&request, access, false);
+        status = request.failed ? FARSPAN_ERR_NOMEM : farspan_active_send(rank, handler, request.bytes, request.size);
+    }
+    close_message(&response);
+    close_message(&request);
+    return status;
+}

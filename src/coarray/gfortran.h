@@ -1,0 +1,122 @@
+/* What gfortran passes to a coarray library, as its manual and -fdump-tree-original show it. */
+#ifndef FSP_COARRAY_GFORTRAN_H
+#define FSP_COARRAY_GFORTRAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Marks a function that compiled Fortran calls. */
+#define FSP_ENTRY __attribute__((visibility("default")))
+
+/* The types of integer(16) and real(16). */
+__extension__ typedef __int128 gfc_int128;
+#ifdef __SIZEOF_FLOAT128__
+__extension__ typedef __float128 gfc_quad;
+#else
+typedef long double gfc_quad;
+#endif
+
+enum { GFC_MAX_RANK = 15 };
+
+enum gfc_type {
+    GFC_INTEGER = 1,
+    GFC_LOGICAL,
+    GFC_REAL,
+    GFC_COMPLEX,
+    GFC_DERIVED,
+    GFC_CHARACTER,
+    GFC_CLASS,
+    GFC_UNSIGNED = 14
+};
+
+/* The constants of iso_fortran_env, and gfortran's own code for a failed ALLOCATE. */
+enum {
+    GFC_STAT_UNLOCKED = 0,
+    GFC_STAT_LOCKED = 1,
+    GFC_STAT_LOCKED_OTHER_IMAGE = 2,
+    GFC_STAT_ALLOCATION = 5014,
+    GFC_STAT_STOPPED_IMAGE = 6000,
+    GFC_STAT_FAILED_IMAGE = 6001
+};
+
+struct gfc_dim {
+    ptrdiff_t stride, lower, upper; /* The stride counts spans. */
+};
+
+/* The compiler's descriptors have only `rank` dimensions. */
+struct gfc_descriptor {
+    char *data;
+    ptrdiff_t offset;
+    size_t element_size;
+    int version;
+    signed char rank, type;
+    short attribute;
+    ptrdiff_t span;
+    struct gfc_dim dim[];
+};
+
+union gfc_any_descriptor {
+    struct gfc_descriptor head;
+    char room[sizeof(struct gfc_descriptor) + GFC_MAX_RANK * sizeof(struct gfc_dim)];
+};
+
+static inline size_t gfc_descriptor_size(int rank)
+{
+    return sizeof(struct gfc_descriptor) + (size_t)rank * sizeof(struct gfc_dim);
+}
+
+static inline size_t gfc_extent(const struct gfc_dim *dim)
+{
+    return dim->upper < dim->lower ? 0 : (size_t)(dim->upper - dim->lower) + 1;
+}
+
+static inline size_t gfc_count(const struct gfc_descriptor *array)
+{
+    size_t count = 1;
+    for (int d = 0; d < array->rank; d++)
+        count *= gfc_extent(&array->dim[d]);
+    return count;
+}
+
+/* The bytes that a stride of 1 stands for. They exceed an element only for the likes of `p => a%x`. The span of an
+ * array that libgfortran allocated may be unset. */
+static inline ptrdiff_t gfc_span(const struct gfc_descriptor *array, size_t element_size)
+{
+    enum { LARGEST_PLAUSIBLE = 1 << 22 };
+    return array->span > (ptrdiff_t)element_size && array->span < LARGEST_PLAUSIBLE ? array->span
+                                                                                    : (ptrdiff_t)element_size;
+}
+
+/* Describes `rank` extents of contiguous elements, with lower bounds of 1. Leaves `data` and `type` alone. */
+static inline void gfc_set_shape(struct gfc_descriptor *array, size_t element_size, int rank, const size_t *extents)
+{
+    ptrdiff_t stride = 1;
+    array->offset = 0;
+    array->element_size = element_size;
+    array->span = (ptrdiff_t)element_size;
+    array->rank = (signed char)rank;
+    for (int d = 0; d < rank; d++) {
+        array->dim[d] = (struct gfc_dim){stride, 1, (ptrdiff_t)extents[d]};
+        array->offset -= stride;
+        stride *= (ptrdiff_t)extents[d];
+    }
+}
+
+static inline ptrdiff_t gfc_integer_at(const void *values, int kind, size_t index)
+{
+    switch (kind) {
+    case 1:
+        return ((const int8_t *)values)[index];
+    case 2:
+        return ((const int16_t *)values)[index];
+    case 4:
+        return ((const int32_t *)values)[index];
+    case 8:
+        return ((const int64_t *)values)[index];
+    default:
+        return (ptrdiff_t)((const gfc_int128 *)values)[index];
+    }
+}
+
+#endif

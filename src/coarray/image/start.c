@@ -1,0 +1,17 @@
+#include "coarray/accessor/errand.h"
+#include "image.h"
+#include "random.h"
+
+FSP_ENTRY void _gfortran_caf_init(const int *argc, char **const *argv)
+{
+    static bool started;
+    (void)argc;
+    (void)argv;
+    if (started)
+        return;
+    started = true;
+    fsp_caf_join();
+    /* Both are collective, so every image's static coarrays have their initial values afterwards. */
+    if (fsp_caf_errands_start() != FARSPAN_OK || fsp_caf_random_start() != FARSPAN_OK)
+        fsp_caf_die("start-up");
+}

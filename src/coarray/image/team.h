@@ -1,0 +1,35 @@
+/* Teams, and the state of their images. A `value` is that of a team_type variable, which may be undefined. */
+#ifndef FSP_COARRAY_TEAM_H
+#define FSP_COARRAY_TEAM_H
+
+#include "image.h"
+
+/* `new_index` may be NULL. */
+void fsp_caf_form_team(int number, const int *new_index, void **variable, struct fsp_caf_report report);
+void fsp_caf_change_team(const void *value, struct fsp_caf_report report);
+void fsp_caf_end_team(struct fsp_caf_report report);
+void fsp_caf_sync_named_team(const void *value, struct fsp_caf_report report);
+
+/* The team of an image selector or an inquiry, from its TEAM= or TEAM_NUMBER=. With neither it is the current one. */
+farspan_status fsp_caf_select_team(void *const *variable, const int *number, const struct fsp_caf_team **team);
+
+/* The same for an intrinsic function, which cannot report an error. */
+const struct fsp_caf_team *fsp_caf_team_for(const char *function, void *const *variable, const int *number);
+
+int fsp_caf_image_status(const struct fsp_caf_team *team, int image);
+int fsp_caf_count_images(const struct fsp_caf_team *team, farspan_rank_state state);
+
+/* The rank that an image selector names. With STAT=, a failed image is FARSPAN_ERR_PEER_LOST. */
+static inline farspan_status fsp_caf_select_image(int image, void *const *variable, const int *number, const int *stat,
+                                                  int *rank)
+{
+    const struct fsp_caf_team *team = fsp_caf.team;
+    farspan_status status = variable || number ? fsp_caf_select_team(variable, number, &team) : FARSPAN_OK;
+    if (status == FARSPAN_OK)
+        status = fsp_caf_rank_in(team, image, rank);
+    if (status == FARSPAN_OK && stat && fsp_caf_state(*rank) == FARSPAN_RANK_FAILED)
+        return FARSPAN_ERR_PEER_LOST;
+    return status;
+}
+
+#endif

@@ -1,0 +1,211 @@
+#include "coarray.h"
+
+#include "component.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum registration {
+    STATIC_COARRAY,
+    ALLOCATABLE_COARRAY,
+    STATIC_LOCKS,
+    ALLOCATABLE_LOCKS,
+    CRITICAL_LOCK,
+    STATIC_EVENTS,
+    ALLOCATABLE_EVENTS,
+    EMPTY_COMPONENT,
+    COMPONENT
+};
+
+enum deregistration { WITH_COARRAY, ALONE };
+
+/* Records are in one array, so that a coarray's token can be told from a component's, which may be undefined. */
+enum { MOST_COARRAYS = 1 << 18 };
+
+static struct {
+    struct fsp_caf_coarray *records, *unused;
+    size_t touched;
+    uint64_t serial;
+    struct fsp_caf_coarray *newest; /* Of the allocatable ones. */
+    bool allocating, allocating_with_stat;
+    bool met_to_deallocate; /* The barrier that starts a DEALLOCATE has been passed. */
+} all;
+
+static bool is_record(const void *token)
+{
+    return (uintptr_t)token - (uintptr_t)all.records < all.touched * sizeof *all.records;
+}
+
+static farspan_status take_record(struct fsp_caf_coarray **record)
+{
+    if (!all.records && !(all.records = calloc(MOST_COARRAYS, sizeof *all.records)))
+        return fsp_caf_no_memory(MOST_COARRAYS * sizeof *all.records);
+    if (all.unused) {
+        *record = all.unused;
+        all.unused = all.unused->older;
+    } else if (all.touched < MOST_COARRAYS) {
+        *record = &all.records[all.touched++];
+    } else {
+        return farspan_fail(FARSPAN_ERR_LIMIT, "more than %d coarrays would exist at once", MOST_COARRAYS);
+    }
+    return FARSPAN_OK;
+}
+
+static void return_record(struct fsp_caf_coarray *record)
+{
+    free(record->taken);
+    free(record->bounds);
+    *record = (struct fsp_caf_coarray){.older = all.unused};
+    all.unused = record;
+}
+
+static farspan_status allocate(size_t size, enum registration kind, void **token, struct gfc_descriptor *variable)
+{
+    bool events = kind == STATIC_EVENTS || kind == ALLOCATABLE_EVENTS;
+    bool words = kind != STATIC_COARRAY && kind != ALLOCATABLE_COARRAY; /* `size` counts them. */
+    bool allocatable = kind == ALLOCATABLE_COARRAY || kind == ALLOCATABLE_LOCKS || kind == ALLOCATABLE_EVENTS;
+    bool derived = !words && (variable->type == GFC_DERIVED || variable->type == GFC_CLASS);
+    struct fsp_caf_coarray *coarray = NULL;
+    farspan_status status = take_record(&coarray);
+    if (status != FARSPAN_OK)
+        return status;
+    if (words)
+        size = size > SIZE_MAX / sizeof(uint64_t) ? SIZE_MAX : size * sizeof(uint64_t);
+    void *base;
+    status = farspan_team_alloc(fsp_caf.team->handle, 0, size ? size : 1, words, &base);
+    if (status != FARSPAN_OK) {
+        return_record(coarray);
+        return status;
+    }
+    /* A static coarray's pointer components may never be announced. An allocatable one's are, next. */
+    *coarray = (struct fsp_caf_coarray){.base = base,
+                                        .size = size,
+                                        .element_size = variable->element_size,
+                                        .serial = ++all.serial,
+                                        .derived = derived,
+                                        .has_pointers = derived && (!allocatable || variable->type == GFC_CLASS),
+                                        .critical = kind == CRITICAL_LOCK};
+    if (events && !(coarray->taken = calloc(1, size ? size : 1))) {
+        fsp_caf_no_memory(size);
+        fsp_caf_die("allocate");
+    }
+    if (allocatable) {
+        coarray->variable = variable;
+        coarray->token = token;
+        coarray->team = fsp_caf.team;
+        if ((coarray->older = all.newest))
+            all.newest->newer = coarray;
+        all.newest = coarray;
+    }
+    variable->data = base;
+    *token = coarray;
+    return FARSPAN_OK;
+}
+
+FSP_ENTRY void _gfortran_caf_register(size_t size, enum registration kind, void **token,
+                                      struct gfc_descriptor *variable, int *stat, char *message, size_t length)
+{
+    fsp_caf_join();
+    /* An assignment that allocates a component calls it a coarray. */
+    if (kind == ALLOCATABLE_COARRAY && fsp_caf_is_component(token))
+        kind = COMPONENT;
+    farspan_status status = FARSPAN_OK;
+    if (kind == EMPTY_COMPONENT) {
+        fsp_caf_component_clear(token, variable);
+        if (all.allocating && all.newest)
+            all.newest->has_pointers = true;
+    } else if (kind == COMPONENT) {
+        status = fsp_caf_component_allocate(size, token, variable);
+    } else {
+        status = allocate(size, kind, token, variable);
+        all.allocating = kind == ALLOCATABLE_COARRAY || kind == ALLOCATABLE_LOCKS || kind == ALLOCATABLE_EVENTS;
+        all.allocating_with_stat = stat != NULL;
+    }
+    fsp_caf_finish(status, (struct fsp_caf_report){"allocate", stat, message, length});
+}
+
+bool fsp_caf_end_allocate(void)
+{
+    if (!all.allocating)
+        return false;
+    all.allocating = false;
+    /* The compiler sets the bounds after it has registered the coarray. */
+    for (struct fsp_caf_coarray *coarray = all.newest; coarray && !coarray->bounds; coarray = coarray->older) {
+        size_t size = gfc_descriptor_size(coarray->variable->rank);
+        if (!(coarray->bounds = malloc(size))) {
+            fsp_caf_no_memory(size);
+            fsp_caf_die("allocate");
+        }
+        memcpy(coarray->bounds, coarray->variable, size);
+    }
+    return all.allocating_with_stat;
+}
+
+/* The compiler frees a coarray's components before the coarray, while other images may still be reading them. So the
+ * images meet at the first of those calls, or at the coarray's own on an image that has none. */
+static void meet_to_deallocate(void)
+{
+    if (!all.met_to_deallocate)
+        farspan_barrier(fsp_caf.team->handle); /* Freeing the coarray reports a failure. */
+    all.met_to_deallocate = true;
+}
+
+static farspan_status deallocate(struct fsp_caf_coarray *coarray)
+{
+    if (coarray->derived)
+        meet_to_deallocate();
+    all.met_to_deallocate = false;
+    farspan_status status = farspan_team_free(coarray->team->handle, coarray->base);
+    if (status != FARSPAN_OK)
+        return status;
+    if (coarray->older)
+        coarray->older->newer = coarray->newer;
+    *(coarray->newer ? &coarray->newer->older : &all.newest) = coarray->older;
+    return_record(coarray);
+    return FARSPAN_OK;
+}
+
+FSP_ENTRY void _gfortran_caf_deregister(void **token, enum deregistration kind, int *stat, char *message, size_t length)
+{
+    struct fsp_caf_coarray *coarray = *token;
+    farspan_status status = FARSPAN_OK;
+    if (!is_record(coarray) || fsp_caf_is_component(token)) {
+        if (kind == WITH_COARRAY && fsp_caf_is_component(token))
+            meet_to_deallocate();
+        fsp_caf_component_deallocate(token);
+    } else if (coarray->team && (status = deallocate(coarray)) == FARSPAN_OK) {
+        *token = NULL;
+    }
+    fsp_caf_finish(status, (struct fsp_caf_report){"deallocate", stat, message, length});
+}
+
+void fsp_caf_free_team_coarrays(const struct fsp_caf_team *team)
+{
+    for (struct fsp_caf_coarray *coarray = all.newest, *older; coarray && coarray->team == team; coarray = older) {
+        older = coarray->older;
+        struct gfc_descriptor *variable = coarray->variable;
+        void **token = coarray->token;
+        /* After MOVE_ALLOC there is no knowing which variable to mark as unallocated. */
+        if (variable->data == coarray->base && *token == coarray && deallocate(coarray) == FARSPAN_OK) {
+            variable->data = NULL;
+            *token = NULL;
+        }
+    }
+}
+
+void fsp_caf_free_coarray_at(const void *base)
+{
+    struct fsp_caf_coarray *coarray = all.newest;
+    while (coarray && coarray->base != base)
+        coarray = coarray->older;
+    if (coarray && deallocate(coarray) != FARSPAN_OK)
+        fsp_caf_die("deallocate");
+}
+
+farspan_status fsp_caf_refuse_range(const struct fsp_caf_coarray *coarray, size_t offset, size_t size)
+{
+    if (!coarray || !coarray->base)
+        return farspan_fail(FARSPAN_ERR_ARG, "the coarray is not allocated");
+    return farspan_fail(FARSPAN_ERR_RANGE, "a subscript is out of bounds: %zu bytes at %td of a coarray of %zu", size,
+                        (ptrdiff_t)offset, coarray->size);
+}

@@ -1,0 +1,59 @@
+/* Coarrays: blocks of the symmetric heap. The compiler's token for one points at its record. */
+#ifndef FSP_COARRAY_COARRAY_H
+#define FSP_COARRAY_COARRAY_H
+
+#include "coarray/image/image.h"
+
+struct fsp_caf_coarray {
+    char *base;
+    size_t size;
+    size_t element_size;
+    uint64_t serial;   /* Different for every allocation, and 0 after it. */
+    bool derived;      /* Its type is not intrinsic. */
+    bool has_pointers; /* Its type may have allocatable or pointer components. */
+    bool critical;     /* It is the lock of a CRITICAL construct. */
+    uint64_t *taken;   /* For events: the posts that waits have consumed. */
+
+    /* The rest is for allocatable coarrays. */
+    struct gfc_descriptor *variable; /* As allocated: MOVE_ALLOC may have emptied it since. */
+    void **token;
+    struct gfc_descriptor *bounds; /* A copy of `variable`, once the ALLOCATE has ended. */
+    struct fsp_caf_team *team;
+    struct fsp_caf_coarray *older, *newer;
+};
+
+/* The bounds of an allocatable coarray, or NULL for a static one. The data pointer is not meaningful. */
+static inline const struct gfc_descriptor *fsp_caf_bounds(const struct fsp_caf_coarray *coarray)
+{
+    return coarray->bounds ? coarray->bounds : coarray->variable;
+}
+
+FSP_CAF_COLD farspan_status fsp_caf_refuse_range(const struct fsp_caf_coarray *coarray, size_t offset, size_t size);
+
+static inline bool fsp_caf_holds(const struct fsp_caf_coarray *coarray, size_t offset, size_t size)
+{
+    return coarray && offset <= coarray->size && size <= coarray->size - offset;
+}
+
+/* Fails unless the coarray is allocated and has those bytes. */
+static inline farspan_status fsp_caf_check_range(const struct fsp_caf_coarray *coarray, size_t offset, size_t size)
+{
+    return fsp_caf_holds(coarray, offset, size) ? FARSPAN_OK : fsp_caf_refuse_range(coarray, offset, size);
+}
+
+/* The same for an element of an array of locks or events. */
+static inline farspan_status fsp_caf_check_index(const struct fsp_caf_coarray *coarray, size_t index)
+{
+    return fsp_caf_check_range(coarray, index * sizeof(uint64_t), sizeof(uint64_t));
+}
+
+/* For every SYNC ALL, since one ends each ALLOCATE. Returns whether this one ends an ALLOCATE with STAT=. */
+bool fsp_caf_end_allocate(void);
+
+/* Deallocates what `team`, the current one, has left allocated. Collective. */
+void fsp_caf_free_team_coarrays(const struct fsp_caf_team *team);
+
+/* Deallocates the allocatable coarray that starts at `base`, if there is one. Collective. */
+void fsp_caf_free_coarray_at(const void *base);
+
+#endif

@@ -1,0 +1,31 @@
+/* Allocatable and pointer components of coarrays. An image allocates them alone, from its local heap. */
+#ifndef FSP_COARRAY_COMPONENT_H
+#define FSP_COARRAY_COMPONENT_H
+
+#include "coarray/image/image.h"
+
+/* Stands before a component's data, where other images can read it. */
+struct fsp_caf_block {
+    uintptr_t seal; /* fsp_caf_seal() of the data, which tells it from the middle of a block. */
+    size_t size;
+    void **token;       /* A scalar's, or NULL. */
+    uint64_t intrinsic; /* Its type is known to hold no pointers. */
+};
+
+static inline uintptr_t fsp_caf_seal(const void *data)
+{
+    return ~(uintptr_t)data;
+}
+
+/* Whether the token at this address belongs to a component, as far as can be told. */
+bool fsp_caf_is_component(void *const *token);
+
+void fsp_caf_component_clear(void **token, struct gfc_descriptor *variable);
+farspan_status fsp_caf_component_allocate(size_t size, void **token, struct gfc_descriptor *variable);
+void fsp_caf_component_deallocate(void **token);
+
+/* As free() and realloc(), for data from malloc() or from fsp_caf_component_allocate(). */
+void fsp_caf_free(void *data);
+void *fsp_caf_realloc(void *data, size_t size);
+
+#endif

@@ -1,0 +1,387 @@
+/* Coindexed access as gfortran 12 to 14 ask for it when components are involved: by a chain of references, which this
+ * image follows through the other's memory. */
+#include "coarray/image/team.h"
+#include "coarray/memory/coarray.h"
+#include "coarray/memory/component.h"
+#include "order.h"
+#include "section.h"
+
+#include <stdlib.h>
+
+enum reference_type { COMPONENT, DESCRIBED_ARRAY, FIXED_ARRAY };
+enum subscript_mode { NO_MORE, VECTOR, WHOLE, TRIPLET, ELEMENT, TO_UPPER_BOUND, FROM_LOWER_BOUND };
+
+union subscript {
+    struct {
+        ptrdiff_t first, last, step; /* For a FIXED_ARRAY they count elements from its start. */
+    } triplet;
+    struct {
+        const void *values;
+        size_t count;
+        int kind;
+    } vector;
+};
+
+struct reference {
+    const struct reference *next;
+    int type;
+    size_t element_size; /* 0 for a deferred length. */
+    union {
+        struct {
+            ptrdiff_t offset, token_offset; /* The second is 0 unless it is allocatable or a pointer. */
+        } component;
+        struct {
+            unsigned char modes[GFC_MAX_RANK];
+            int element_type;
+            union subscript subscripts[GFC_MAX_RANK];
+        } array;
+    };
+};
+
+/* How far a chain has been followed. */
+struct walk {
+    struct fsp_caf_section section;
+    bool unallocated;
+    /* The component that the chain ends in, if it is an array without subscripts: in this image's own memory. */
+    struct gfc_descriptor *own_array;
+    void **own_token;
+};
+
+static int rank_of(const struct reference *reference)
+{
+    int rank = 0;
+    while (rank < GFC_MAX_RANK && reference->array.modes[rank] != NO_MORE)
+        rank++;
+    return rank;
+}
+
+/* Points `*bytes` at what the image has at `address`: in place if that is mapped, or else in `room`. */
+static inline farspan_status peek(const struct fsp_caf_section *section, char *address, size_t size, void *room,
+                                  const void **bytes)
+{
+    bool symmetric = section->space == FSP_CAF_SYMMETRIC;
+    *bytes =
+        symmetric ? farspan_locate(section->rank, address, size) : farspan_remote_pointer(section->rank, address, size);
+    if (*bytes)
+        return FARSPAN_OK;
+    *bytes = room;
+    if (!symmetric)
+        return farspan_remote_get(section->rank, room, address, size);
+    farspan_status status = fsp_caf_order(section->rank, address, size, false);
+    return status == FARSPAN_OK ? farspan_get(section->rank, room, address, size) : status;
+}
+
+static inline farspan_status enter(struct walk *walk, char *data)
+{
+    if (!data) {
+        walk->unallocated = true;
+        return farspan_fail(FARSPAN_ERR_ARG, "a component on image %d is not allocated or associated",
+                            walk->section.rank + 1);
+    }
+    walk->section.base = data;
+    walk->section.space = FSP_CAF_FOREIGN;
+    return FARSPAN_OK;
+}
+
+/* The compiler gives no deferred length, but a component's block has it. */
+static FSP_CAF_COLD farspan_status find_length(struct fsp_caf_section *section)
+{
+    struct fsp_caf_block room;
+    const void *bytes;
+    farspan_status status = peek(section, section->base - sizeof room, sizeof room, &room, &bytes);
+    if (status != FARSPAN_OK)
+        return status;
+    memmove(&room, bytes, sizeof room);
+    if (room.seal != fsp_caf_seal(section->base))
+        return farspan_fail(FARSPAN_ERR_UNSUPPORTED,
+                            "gfortran does not pass the deferred length of a component on image %d; give the "
+                            "component its length with ALLOCATE",
+                            section->rank + 1);
+    section->element.size = room.size;
+    return FARSPAN_OK;
+}
+
+static inline farspan_status follow_scalar(struct walk *walk)
+{
+    char *room;
+    const void *pointer;
+    farspan_status status = peek(&walk->section, walk->section.base, sizeof room, &room, &pointer);
+    if (status == FARSPAN_OK)
+        status = enter(walk, *(char *const *)pointer);
+    if (status == FARSPAN_OK && walk->section.element.size == 0 && walk->section.element.type == GFC_CHARACTER)
+        status = find_length(&walk->section);
+    return status;
+}
+
+static FSP_CAF_COLD farspan_status refuse_subscript(const struct fsp_caf_section *section, ptrdiff_t subscript,
+                                                    const struct gfc_dim *dim)
+{
+    return farspan_fail(FARSPAN_ERR_RANGE, "a subscript is out of bounds: %td is not in %td:%td on image %d", subscript,
+                        dim->lower, dim->upper, section->rank + 1);
+}
+
+static inline bool within(ptrdiff_t subscript, const struct gfc_dim *dim)
+{
+    return subscript >= dim->lower && subscript <= dim->upper;
+}
+
+static farspan_status add_axis(struct fsp_caf_section *section, int mode, const union subscript *subscript,
+                               const struct gfc_dim *dim, ptrdiff_t stride)
+{
+    struct fsp_caf_axis *axis = &section->axes[section->dimensions++];
+    if (mode == VECTOR) {
+        *axis = (struct fsp_caf_axis){subscript->vector.count, stride, subscript->vector.values, subscript->vector.kind,
+                                      dim->lower};
+        for (size_t i = 0; i < axis->count; i++)
+            if (!within(gfc_integer_at(axis->vector, axis->vector_kind, i), dim))
+                return refuse_subscript(section, gfc_integer_at(axis->vector, axis->vector_kind, i), dim);
+        return FARSPAN_OK;
+    }
+    ptrdiff_t first = mode == TRIPLET || mode == TO_UPPER_BOUND ? subscript->triplet.first : dim->lower;
+    ptrdiff_t last = mode == TRIPLET || mode == FROM_LOWER_BOUND ? subscript->triplet.last : dim->upper;
+    ptrdiff_t step = subscript->triplet.step;
+    *axis = (struct fsp_caf_axis){.count = fsp_caf_triplet_count(first, last, step), .stride = stride * step};
+    if (axis->count == 0)
+        return FARSPAN_OK;
+    last = first + (ptrdiff_t)(axis->count - 1) * step;
+    if (!within(first, dim) || !within(last, dim))
+        return refuse_subscript(section, within(first, dim) ? last : first, dim);
+    section->base += (first - dim->lower) * stride;
+    return FARSPAN_OK;
+}
+
+static inline farspan_status subscript_described(struct fsp_caf_section *section, const struct reference *reference,
+                                                 int rank, const struct gfc_descriptor *array)
+{
+    if (section->element.size == 0 && section->element.type == GFC_CHARACTER)
+        section->element.size = array->element_size ? array->element_size : (size_t)array->span;
+    ptrdiff_t span = gfc_span(array, section->element.size);
+    farspan_status status = FARSPAN_OK;
+    for (int d = 0; d < rank && status == FARSPAN_OK; d++) {
+        const struct gfc_dim *dim = &array->dim[d];
+        const union subscript *subscript = &reference->array.subscripts[d];
+        if (reference->array.modes[d] != ELEMENT)
+            status = add_axis(section, reference->array.modes[d], subscript, dim, dim->stride * span);
+        else if (within(subscript->triplet.first, dim))
+            section->base += (subscript->triplet.first - dim->lower) * dim->stride * span;
+        else
+            status = refuse_subscript(section, subscript->triplet.first, dim);
+    }
+    return status;
+}
+
+static bool is_whole(const struct reference *reference, int rank)
+{
+    for (int d = 0; d < rank; d++)
+        if (reference->array.modes[d] != WHOLE || reference->array.subscripts[d].triplet.step != 1)
+            return false;
+    return true;
+}
+
+static inline farspan_status follow_array(struct walk *walk, const struct reference *component,
+                                          const struct reference *reference)
+{
+    struct fsp_caf_section *section = &walk->section;
+    int rank = rank_of(reference);
+    union gfc_any_descriptor room;
+    const void *bytes;
+    if (section->rank == fsp_caf.rank && !reference->next && is_whole(reference, rank)) {
+        walk->own_array = (struct gfc_descriptor *)section->base;
+        walk->own_token = (void **)(section->base - component->component.offset + component->component.token_offset);
+    }
+    farspan_status status = peek(section, section->base, gfc_descriptor_size(rank), &room, &bytes);
+    const struct gfc_descriptor *array = bytes;
+    if (status == FARSPAN_OK)
+        status = enter(walk, array->data);
+    return status == FARSPAN_OK ? subscript_described(section, reference, rank, array) : status;
+}
+
+static void subscript_fixed(struct fsp_caf_section *section, const struct reference *reference)
+{
+    ptrdiff_t size = (ptrdiff_t)reference->element_size;
+    for (int d = 0, rank = rank_of(reference); d < rank; d++) {
+        const union subscript *subscript = &reference->array.subscripts[d];
+        section->base += subscript->triplet.first * size;
+        if (reference->array.modes[d] != ELEMENT)
+            section->axes[section->dimensions++] =
+                (struct fsp_caf_axis){.count = fsp_caf_triplet_count(subscript->triplet.first, subscript->triplet.last,
+                                                                     subscript->triplet.step),
+                                      .stride = subscript->triplet.step * size};
+    }
+}
+
+/* An object to follow. */
+struct designator {
+    const struct fsp_caf_coarray *coarray;
+    int image;
+    const struct reference *references;
+    int type, kind;
+    const int *stat;
+};
+
+static inline __attribute__((always_inline)) farspan_status follow(struct designator object, struct walk *walk)
+{
+    struct fsp_caf_section *section = &walk->section;
+    walk->unallocated = false;
+    walk->own_array = NULL;
+    farspan_status status = fsp_caf_select_image(object.image, NULL, NULL, object.stat, &section->rank);
+    if (status != FARSPAN_OK || (status = fsp_caf_check_range(object.coarray, 0, 0)) != FARSPAN_OK)
+        return status;
+    section->space = FSP_CAF_SYMMETRIC;
+    section->base = object.coarray->base;
+    section->element = (struct fsp_caf_element){object.type, object.kind, object.coarray->element_size};
+    section->dimensions = 0;
+    const struct reference *previous = NULL;
+    for (const struct reference *at = object.references; at && status == FARSPAN_OK; previous = at, at = at->next) {
+        section->element.size = at->element_size;
+        if (at->type == COMPONENT) {
+            section->base += at->component.offset;
+            if (at->component.token_offset != 0 && !(at->next && at->next->type == DESCRIBED_ARRAY))
+                status = follow_scalar(walk);
+        } else if (at->type == FIXED_ARRAY) {
+            subscript_fixed(section, at);
+        } else if (previous) {
+            status = follow_array(walk, previous, at);
+        } else if (fsp_caf_bounds(object.coarray)) {
+            status = subscript_described(section, at, rank_of(at), fsp_caf_bounds(object.coarray));
+        } else {
+            status = farspan_fail(FARSPAN_ERR_UNSUPPORTED, "gfortran does not pass the bounds of this dummy coarray");
+        }
+    }
+    if (status != FARSPAN_OK || section->space != FSP_CAF_SYMMETRIC)
+        return status;
+    char *start;
+    size_t size = fsp_caf_section_reach(section, &start);
+    return size > 0 ? fsp_caf_check_range(object.coarray, (size_t)(start - object.coarray->base), size) : FARSPAN_OK;
+}
+
+static inline farspan_status assign_with(struct fsp_caf_section *far, const struct gfc_descriptor *variable, int kind,
+                                         bool writing)
+{
+    if (far->dimensions == 0 && variable->rank == 0 && far->space == FSP_CAF_FOREIGN &&
+        fsp_caf_same_element(far->element, (struct fsp_caf_element){variable->type, kind, variable->element_size})) {
+        void *there = farspan_remote_pointer(far->rank, far->base, far->element.size);
+        if (there) {
+            fsp_caf_copy(writing ? there : variable->data, writing ? variable->data : there, far->element.size);
+            return FARSPAN_OK;
+        }
+    }
+    struct fsp_caf_section near;
+    fsp_caf_section_of(variable, kind, &near);
+    return writing ? fsp_caf_assign(far, &near) : fsp_caf_assign(&near, far);
+}
+
+/* Whether assigning `value` must first allocate `array`, and with which extents. */
+static bool needs_allocation(const struct gfc_descriptor *array, const struct fsp_caf_section *value, size_t *extents)
+{
+    bool differs = !array->data;
+    for (int d = 0; d < value->dimensions; d++) {
+        extents[d] = value->axes[d].count;
+        differs = differs || gfc_extent(&array->dim[d]) != extents[d];
+    }
+    return differs && value->dimensions > 0;
+}
+
+static farspan_status get_allocating(struct gfc_descriptor *dest, int kind, struct fsp_caf_section *value)
+{
+    size_t extents[GFC_MAX_RANK];
+    if (dest->rank != value->dimensions || !needs_allocation(dest, value, extents))
+        return dest->data ? assign_with(value, dest, kind, false)
+                          : farspan_fail(FARSPAN_ERR_ARG, "the variable that is assigned to is not allocated");
+    size_t size = fsp_caf_section_count(value) * dest->element_size;
+    char *old = dest->data, *data = malloc(size ? size : 1);
+    if (!data)
+        return fsp_caf_no_memory(size);
+    dest->data = data;
+    gfc_set_shape(dest, dest->element_size, value->dimensions, extents);
+    farspan_status status = assign_with(value, dest, kind, false);
+    fsp_caf_free(old); /* Only now: it may hold a vector subscript. */
+    return status;
+}
+
+FSP_ENTRY void _gfortran_caf_get_by_ref(const struct fsp_caf_coarray *coarray, int image, struct gfc_descriptor *dest,
+                                        const struct reference *references, int dest_kind, int src_kind,
+                                        bool may_overlap, bool may_allocate, int *stat, int src_type)
+{
+    (void)may_overlap;
+    struct walk walk;
+    farspan_status status = follow((struct designator){coarray, image, references, src_type, src_kind, stat}, &walk);
+    /* The compiler does not say so when the variable is an unallocated component. */
+    if (status == FARSPAN_OK)
+        status = may_allocate || !dest->data ? get_allocating(dest, dest_kind, &walk.section)
+                                             : assign_with(&walk.section, dest, dest_kind, false);
+    if (status != FARSPAN_OK && !dest->data && dest->rank > 0)
+        gfc_set_shape(dest, dest->element_size, dest->rank, (const size_t[GFC_MAX_RANK]){0});
+    fsp_caf_finish_access(status, FSP_CAF_GET, stat);
+}
+
+/* Assigns to a component of this image, which the assignment allocates if it must. */
+static farspan_status assign_own(struct walk *walk, struct fsp_caf_section *value)
+{
+    struct gfc_descriptor *array = walk->own_array;
+    size_t extents[GFC_MAX_RANK];
+    if (!needs_allocation(array, value, extents))
+        return walk->unallocated ? FARSPAN_ERR_ARG : fsp_caf_assign(&walk->section, value);
+    struct fsp_caf_element element = walk->section.element;
+    char *old = array->data;
+    array->type = (signed char)element.type;
+    gfc_set_shape(array, element.size, value->dimensions, extents);
+    farspan_status status =
+        fsp_caf_component_allocate(fsp_caf_section_count(value) * element.size, walk->own_token, array);
+    if (status != FARSPAN_OK)
+        array->data = NULL;
+    else
+        status = assign_with(value, array, element.kind, false);
+    fsp_caf_free(old);
+    return status;
+}
+
+FSP_ENTRY void _gfortran_caf_send_by_ref(const struct fsp_caf_coarray *coarray, int image,
+                                         const struct gfc_descriptor *src, const struct reference *references,
+                                         int dest_kind, int src_kind, bool may_overlap, bool may_allocate, int *stat,
+                                         int dest_type)
+{
+    (void)may_overlap;
+    (void)may_allocate; /* A coindexed variable is never allocated by assignment. */
+    struct walk walk;
+    farspan_status status = follow((struct designator){coarray, image, references, dest_type, dest_kind, stat}, &walk);
+    if (status == FARSPAN_OK)
+        status = assign_with(&walk.section, src, src_kind, true);
+    fsp_caf_finish_access(status, FSP_CAF_PUT, stat);
+}
+
+/* The compiler also calls this for `a%v = b[i]%v`, with this image's index. */
+FSP_ENTRY void _gfortran_caf_sendget_by_ref(const struct fsp_caf_coarray *dest_coarray, int dest_image,
+                                            const struct reference *dest_references,
+                                            const struct fsp_caf_coarray *src_coarray, int src_image,
+                                            const struct reference *src_references, int dest_kind, int src_kind,
+                                            bool may_overlap, int *dest_stat, int *src_stat, int dest_type,
+                                            int src_type)
+{
+    (void)may_overlap;
+    struct walk to, from;
+    farspan_status status =
+        follow((struct designator){src_coarray, src_image, src_references, src_type, src_kind, src_stat}, &from);
+    fsp_caf_finish_access(status, FSP_CAF_GET, src_stat);
+    if (status != FARSPAN_OK)
+        return;
+    status =
+        follow((struct designator){dest_coarray, dest_image, dest_references, dest_type, dest_kind, dest_stat}, &to);
+    if (to.own_array && (status == FARSPAN_OK || to.unallocated))
+        status = assign_own(&to, &from.section);
+    else if (status == FARSPAN_OK)
+        status = fsp_caf_assign(&to.section, &from.section);
+    fsp_caf_finish_access(status, FSP_CAF_PUT, dest_stat);
+}
+
+FSP_ENTRY int _gfortran_caf_is_present(const struct fsp_caf_coarray *coarray, int image,
+                                       const struct reference *references)
+{
+    struct walk walk;
+    if (!coarray)
+        return false;
+    farspan_status status = follow((struct designator){coarray, image, references, 0, 0, NULL}, &walk);
+    if (!walk.unallocated)
+        fsp_caf_finish_access(status, "allocated", NULL);
+    return status == FARSPAN_OK;
+}

@@ -1,0 +1,244 @@
+#include "section.h"
+
+#include "order.h"
+
+#include <stdlib.h>
+
+void fsp_caf_section_of(const struct gfc_descriptor *variable, int kind, struct fsp_caf_section *section)
+{
+    section->space = FSP_CAF_MAPPED;
+    section->rank = fsp_caf.rank;
+    section->base = variable->data;
+    section->element = (struct fsp_caf_element){variable->type, kind, variable->element_size};
+    section->dimensions = (unsigned char)variable->rank;
+    ptrdiff_t span = variable->rank > 0 ? gfc_span(variable, variable->element_size) : 0;
+    for (int d = 0; d < variable->rank; d++)
+        section->axes[d] =
+            (struct fsp_caf_axis){.count = gfc_extent(&variable->dim[d]), .stride = variable->dim[d].stride * span};
+}
+
+size_t fsp_caf_section_count(const struct fsp_caf_section *section)
+{
+    size_t count = 1;
+    for (int d = 0; d < section->dimensions; d++)
+        count *= section->axes[d].count;
+    return count;
+}
+
+bool fsp_caf_section_is_contiguous(const struct fsp_caf_section *section)
+{
+    size_t size = section->element.size;
+    for (int d = 0; d < section->dimensions; d++) {
+        const struct fsp_caf_axis *axis = &section->axes[d];
+        if (axis->vector || (axis->count > 1 && axis->stride != (ptrdiff_t)size))
+            return false;
+        size *= axis->count;
+    }
+    return true;
+}
+
+static inline ptrdiff_t offset_along(const struct fsp_caf_axis *axis, size_t i)
+{
+    return axis->stride *
+           (axis->vector ? gfc_integer_at(axis->vector, axis->vector_kind, i) - axis->lower : (ptrdiff_t)i);
+}
+
+size_t fsp_caf_section_reach(const struct fsp_caf_section *section, char **start)
+{
+    ptrdiff_t lowest = 0, highest = 0;
+    *start = section->base;
+    for (int d = 0; d < section->dimensions; d++) {
+        const struct fsp_caf_axis *axis = &section->axes[d];
+        if (axis->count == 0)
+            return 0;
+        ptrdiff_t low = offset_along(axis, 0), high = low;
+        for (size_t i = axis->vector ? 1 : axis->count - 1; i < axis->count; i++) {
+            ptrdiff_t offset = offset_along(axis, i);
+            low = offset < low ? offset : low;
+            high = offset > high ? offset : high;
+        }
+        lowest += low;
+        highest += high;
+    }
+    *start += lowest;
+    return (size_t)(highest - lowest) + section->element.size;
+}
+
+/* A copy between a section on any image and one that is mapped, with the same extents. */
+struct move {
+    const struct fsp_caf_section *far;
+    bool writing; /* To `far`. */
+    size_t block;
+    int regular, dimensions; /* One call of the runtime covers the first `regular`. */
+    farspan_dim dims[GFC_MAX_RANK];
+    const struct fsp_caf_axis *far_axes[GFC_MAX_RANK];
+    ptrdiff_t near_strides[GFC_MAX_RANK];
+};
+
+static farspan_status move_regular(const struct move *move, char *far, char *near)
+{
+    char *dest = move->writing ? far : near, *src = move->writing ? near : far;
+    int rank = move->far->rank, n = move->regular;
+    switch (move->far->space) {
+    case FSP_CAF_MAPPED:
+        if (n > 0)
+            return farspan_copy_strided(dest, src, move->block, n, move->dims);
+        fsp_caf_copy(dest, src, move->block);
+        return FARSPAN_OK;
+    case FSP_CAF_SYMMETRIC:
+        if (n > 0)
+            return (move->writing ? farspan_put_strided : farspan_get_strided)(rank, dest, src, move->block, n,
+                                                                               move->dims);
+        if (move->dimensions > 0) /* One of many, which the caller completes. */
+            return (move->writing ? farspan_put_nbi : farspan_get_nbi)(rank, dest, src, move->block);
+        return (move->writing ? farspan_put : farspan_get)(rank, dest, src, move->block);
+    default:
+        if (n > 0)
+            return (move->writing ? farspan_remote_put_strided
+                                  : farspan_remote_get_strided)(rank, dest, src, move->block, n, move->dims);
+        return (move->writing ? farspan_remote_put : farspan_remote_get)(rank, dest, src, move->block);
+    }
+}
+
+static farspan_status move_from(const struct move *move, int dimensions, char *far, char *near)
+{
+    if (dimensions == move->regular)
+        return move_regular(move, far, near);
+    const struct fsp_caf_axis *axis = move->far_axes[dimensions - 1];
+    farspan_status status = FARSPAN_OK;
+    for (size_t i = 0; i < axis->count && status == FARSPAN_OK; i++)
+        status = move_from(move, dimensions - 1, far + offset_along(axis, i),
+                           near + move->near_strides[dimensions - 1] * (ptrdiff_t)i);
+    return status;
+}
+
+/* `near_strides` has one for each axis of `far`, or is NULL for contiguous memory. `far` is not empty. */
+static farspan_status move_section(const struct fsp_caf_section *far, char *near, const ptrdiff_t *near_strides,
+                                   bool writing)
+{
+    struct move move;
+    move.far = far;
+    move.writing = writing;
+    move.block = far->element.size;
+    move.regular = move.dimensions = 0;
+    ptrdiff_t packed = (ptrdiff_t)far->element.size;
+    for (int d = 0; d < far->dimensions; d++) {
+        const struct fsp_caf_axis *axis = &far->axes[d];
+        ptrdiff_t stride = near_strides ? near_strides[d] : packed;
+        packed *= (ptrdiff_t)axis->count;
+        if (!axis->vector && axis->count == 1)
+            continue;
+        if (!axis->vector && move.dimensions == 0 && stride == (ptrdiff_t)move.block && axis->stride == stride) {
+            move.block *= axis->count;
+            continue;
+        }
+        if (!axis->vector && move.regular == move.dimensions)
+            move.dims[move.regular++] =
+                (farspan_dim){axis->count, writing ? axis->stride : stride, writing ? stride : axis->stride};
+        move.far_axes[move.dimensions] = axis;
+        move.near_strides[move.dimensions++] = stride;
+    }
+    farspan_status status = FARSPAN_OK;
+    if (far->space == FSP_CAF_SYMMETRIC) {
+        char *start;
+        size_t size = fsp_caf_section_reach(far, &start);
+        status = fsp_caf_order(far->rank, start, size, writing);
+    }
+    if (status == FARSPAN_OK)
+        status = move_from(&move, move.dimensions, far->base, near);
+    bool unfinished = far->space == FSP_CAF_SYMMETRIC ? move.regular == 0 && move.dimensions > 0
+                                                      : far->space == FSP_CAF_FOREIGN && writing;
+    farspan_status completion = unfinished ? farspan_quiet_rank(far->rank) : FARSPAN_OK;
+    return status == FARSPAN_OK ? completion : status;
+}
+
+farspan_status fsp_caf_gather(void *dest, const struct fsp_caf_section *src)
+{
+    return fsp_caf_section_count(src) * src->element.size > 0 ? move_section(src, dest, NULL, false) : FARSPAN_OK;
+}
+
+farspan_status fsp_caf_scatter(const struct fsp_caf_section *dest, const void *src)
+{
+    return fsp_caf_section_count(dest) * dest->element.size > 0 ? move_section(dest, (char *)src, NULL, true)
+                                                                : FARSPAN_OK;
+}
+
+/* Gives the section's reach, at its mapped address if it has one. */
+static size_t map_section(struct fsp_caf_section *section, char **start)
+{
+    size_t size = fsp_caf_section_reach(section, start);
+    char *mapped = section->space == FSP_CAF_SYMMETRIC ? farspan_locate(section->rank, *start, size)
+                   : section->space == FSP_CAF_FOREIGN ? farspan_remote_pointer(section->rank, *start, size)
+                                                       : NULL;
+    if (mapped) {
+        section->base = mapped + (section->base - *start);
+        section->space = FSP_CAF_MAPPED;
+        *start = mapped;
+    }
+    return size;
+}
+
+/* Finds the stride of `near` along each axis of `far`. Axes of one element need not pair up. */
+static bool pair_strides(const struct fsp_caf_section *far, const struct fsp_caf_section *near, ptrdiff_t *strides)
+{
+    if (near->space != FSP_CAF_MAPPED)
+        return false;
+    for (int n = 0; n < near->dimensions; n++)
+        if (near->axes[n].vector)
+            return false;
+    for (int d = 0, n = 0; d < far->dimensions; d++) {
+        strides[d] = 0;
+        if (far->axes[d].count == 1 || near->dimensions == 0)
+            continue;
+        while (n < near->dimensions && near->axes[n].count == 1)
+            n++;
+        if (n == near->dimensions || near->axes[n].count != far->axes[d].count)
+            return false;
+        strides[d] = near->axes[n++].stride;
+    }
+    return true;
+}
+
+static farspan_status assign_through_buffer(const struct fsp_caf_section *dest, const struct fsp_caf_section *src)
+{
+    static const ptrdiff_t repeating[GFC_MAX_RANK];
+    _Alignas(16) char small[512];
+    bool converting = !fsp_caf_same_element(dest->element, src->element);
+    size_t count = fsp_caf_section_count(src);
+    size_t gathered = (count * src->element.size + 15) / 16 * 16;
+    size_t size = gathered + (converting ? count * dest->element.size : 0);
+    char *buffer = size <= sizeof small ? small : malloc(size);
+    if (!buffer)
+        return fsp_caf_no_memory(size);
+    char *values = converting ? buffer + gathered : buffer;
+    farspan_status status = fsp_caf_gather(buffer, src);
+    if (status == FARSPAN_OK && converting)
+        status = fsp_caf_convert(values, dest->element, buffer, src->element, count);
+    if (status == FARSPAN_OK)
+        status = move_section(dest, values, src->dimensions == 0 ? repeating : NULL, true);
+    if (buffer != small)
+        free(buffer);
+    return status;
+}
+
+farspan_status fsp_caf_assign(struct fsp_caf_section *dest, struct fsp_caf_section *src)
+{
+    size_t count = fsp_caf_section_count(dest);
+    if (src->dimensions > 0 && fsp_caf_section_count(src) != count)
+        return farspan_fail(FARSPAN_ERR_ARG, "the shapes differ: %zu elements are assigned to %zu",
+                            fsp_caf_section_count(src), count);
+    if (count == 0 || dest->element.size == 0)
+        return FARSPAN_OK;
+    char *to, *from;
+    size_t to_size = map_section(dest, &to), from_size = map_section(src, &from);
+    bool overlap = dest->space == src->space && (uintptr_t)to < (uintptr_t)from + from_size &&
+                   (uintptr_t)from < (uintptr_t)to + to_size;
+    if (!overlap && fsp_caf_same_element(dest->element, src->element)) {
+        ptrdiff_t strides[GFC_MAX_RANK];
+        if (pair_strides(dest, src, strides))
+            return move_section(dest, src->base, strides, true);
+        if (fsp_caf_section_count(src) == count && pair_strides(src, dest, strides))
+            return move_section(src, dest->base, strides, false);
+    }
+    return assign_through_buffer(dest, src);
+}

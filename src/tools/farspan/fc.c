@@ -1,0 +1,73 @@
+/* `farspan fc`. */
+#include "commands.h"
+#include "compiler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { OLDEST_VERSION = 12, NEW_TEAMS_VERSION = 16 };
+
+/* Runs `words` and reads the start of its output. Returns 0 or an errno value. */
+static int read_output(char **words, char *output, size_t size)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    pid_t child;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    int error = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    ssize_t length = error ? 0 : read(ends[0], output, size - 1);
+    output[length > 0 ? length : 0] = '\0';
+    close(ends[0]);
+    if (!error)
+        waitpid(child, NULL, 0);
+    return error;
+}
+
+/* A compiler that does not start is left for the real command to report. */
+static farspan_status find_version(const struct fsp_command_line *line, long *version)
+{
+    char **words = calloc(line->compiler_words + 2, sizeof *words), output[64];
+    if (!words)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "no memory for the compiler's arguments");
+    memcpy(words, line->words, line->compiler_words * sizeof *words);
+    words[line->compiler_words] = "-dumpversion";
+    *version = read_output(words, output, sizeof output) == 0 ? strtol(output, NULL, 10) : OLDEST_VERSION;
+    free(words);
+    if (*version < OLDEST_VERSION)
+        return farspan_fail(
+            FARSPAN_ERR_UNSUPPORTED,
+            "coarrays need gfortran %d or later, and '%s' gives its version as '%.*s'; FARSPAN_FC names "
+            "another compiler",
+            OLDEST_VERSION, line->words[0], (int)strcspn(output, "\n"), output);
+    return FARSPAN_OK;
+}
+
+static farspan_status add_flags(struct fsp_command_line *line)
+{
+    snprintf(line->folder, sizeof line->folder, "%s/farspan/fortran", line->lib);
+    fsp_add_words(line, (char *[]){"-fcoarray=lib", "-I", line->folder, NULL});
+    if (!line->links)
+        return FARSPAN_OK;
+    long version = 0;
+    farspan_status status = find_version(line, &version);
+    /* A compiler that brings an older C library, as conda's does, cannot resolve what our libraries need. */
+    fsp_add_words(line, (char *[]){FSP_COARRAY_WRAP_FLAG, "-Wl,--allow-shlib-undefined",
+                                   version >= NEW_TEAMS_VERSION ? "-lfarspan-coarray16" : "-lfarspan-coarray", NULL});
+    return status;
+}
+
+int fsp_command_fc(int argc, char **argv)
+{
+    return fsp_run_compiler(FSP_SETTING_FC, add_flags, argc, argv);
+}
