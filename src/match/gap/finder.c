@@ -8,8 +8,8 @@
 #include "match/support/bits.h"
 
 #define UNSEEN UINT32_MAX
-#define HUB_FAN 8 /* The hub is the root of a tree of weightless edges, since a node costs the square of its degree.   \
-                   */
+/* The hub is the root of a tree of weightless edges, since a node costs the square of its degree. */
+#define HUB_FAN 8
 
 struct lane {
     uint32_t far; /* A position. The node's own for its boundary edge. */
