@@ -11,7 +11,7 @@ static bool may_allocate(void)
 /* The linker sends calls here. Defines __wrap_malloc, __wrap_calloc, __wrap_realloc and __wrap_aligned_alloc. */
 #define WRAP(name, parameters, arguments)                                                                              \
     void *__real_##name parameters;                                                                                    \
-    void *__wrap_##name parameters                                                                                     \
+    FARSPAN_API void *__wrap_##name parameters                                                                         \
     {                                                                                                                  \
         return may_allocate() ? __real_##name arguments : NULL;                                                        \
     }
