@@ -227,7 +227,7 @@ farspan_status farspan_decoder_decode(farspan_decoder *decoder, const farspan_ba
     const bool *first = unmatched && !batch->unmatched ? memchr(unmatched, true, batch->shots) : NULL;
     if (first)
         status = farspan_fail(FARSPAN_ERR_ARG,
-                              "decode: shot %td has no solution: an odd number of its events lie in a "
+                              "decode: the shot at index %td has no solution: an odd number of its events lie in a "
                               "part of the graph with no boundary",
                               first - unmatched);
     status = fsp_decoder_agree(decoder, status);

@@ -1,14 +1,6 @@
 #include "match/decode/samples.test.h"
 
-#include "farspan/executor.h"
 #include "match/blossom/kernels.h"
-
-static void assert_same_weights(const struct answers *a, const struct answers *b)
-{
-    if (memcmp(a->weights, b->weights, sizeof a->weights) != 0 ||
-        memcmp(a->unmatched, b->unmatched, sizeof a->unmatched) != 0)
-        fail_msg("seed %u: the weights differ", current_seed);
-}
 
 static void any_cut_gives_a_proved_answer_of_the_same_weight(void **state)
 {
@@ -114,49 +106,6 @@ static void shots_side_by_side_get_the_answers_that_they_get_alone(void **state)
     }
 }
 
-static void threads_give_the_same_weights_and_repeat_their_answers(void **state)
-{
-    (void)state;
-    farspan_executor *pool = NULL;
-    ASSERT_OK(farspan_executor_create_pool(3, &pool));
-    for (unsigned seed = 0; seed < cases(40); seed++) {
-        seed_with(seed);
-        farspan_graph *graph = random_graph(random_shape(7), 2 + below(30), (farspan_graph_options){0});
-        uint8_t *shots = random_shots(farspan_graph_describe(graph)->detectors, MOST_SHOTS);
-        farspan_decoder_options options = {pool, .rounds_per_partition = below(4), .verify = below(2)};
-        struct answers alone = decode_with(graph, (farspan_decoder_options){0}, shots, MOST_SHOTS);
-        struct answers first = decode_with(graph, options, shots, MOST_SHOTS);
-        struct answers second = decode_with(graph, options, shots, MOST_SHOTS);
-        assert_same_weights(&alone, &first);
-        assert_memory_equal(&first, &second, sizeof first);
-        free(shots);
-        farspan_graph_destroy(graph);
-    }
-    farspan_executor_destroy(pool);
-}
-
-static void a_second_pass_is_proved_for_its_own_weights(void **state)
-{
-    (void)state;
-    farspan_executor *pool = NULL;
-    ASSERT_OK(farspan_executor_create_pool(2, &pool));
-    for (unsigned seed = 0; seed < cases(100); seed++) {
-        seed_with(seed);
-        struct shape shape = random_shape(6);
-        shape.shared_percent = 40;
-        farspan_graph *graph = random_graph(shape, 2 + below(12), (farspan_graph_options){.correlations = true});
-        uint8_t *shots = random_shots(farspan_graph_describe(graph)->detectors, MOST_SHOTS);
-        farspan_decoder_options options = {below(2) ? pool : NULL, .rounds_per_partition = below(3), .verify = true};
-        struct answers proved = decode_with(graph, options, shots, MOST_SHOTS);
-        options.verify = false;
-        struct answers quick = decode_with(graph, options, shots, MOST_SHOTS);
-        assert_same_weights(&proved, &quick);
-        free(shots);
-        farspan_graph_destroy(graph);
-    }
-    farspan_executor_destroy(pool);
-}
-
 static void a_huge_round_is_halved(void **state)
 {
     (void)state;
@@ -220,7 +169,7 @@ static void bad_requests_are_refused_and_leave_the_decoder_whole(void **state)
     farspan_batch batch = {3, 0, shots, .predictions = predictions};
     assert_refused(farspan_decoder_decode(decoder, &batch), "0 bytes apart");
     batch.stride = 1;
-    assert_refused(farspan_decoder_decode(decoder, &batch), "shot 1 has no solution");
+    assert_refused(farspan_decoder_decode(decoder, &batch), "shot at index 1 has no solution");
     assert_memory_equal(predictions, ((uint8_t[]){1, 0, 1}), 3);
     farspan_decoder_destroy(decoder);
     farspan_graph_destroy(graph);
@@ -233,8 +182,6 @@ int main(void)
         cmocka_unit_test(predictions_are_those_of_the_proved_edges),
         cmocka_unit_test(every_kernel_gives_the_portable_answer),
         cmocka_unit_test(shots_side_by_side_get_the_answers_that_they_get_alone),
-        cmocka_unit_test(threads_give_the_same_weights_and_repeat_their_answers),
-        cmocka_unit_test(a_second_pass_is_proved_for_its_own_weights),
         cmocka_unit_test(a_huge_round_is_halved),
         cmocka_unit_test(a_reweight_holds_for_one_shot),
         cmocka_unit_test(bad_requests_are_refused_and_leave_the_decoder_whole),

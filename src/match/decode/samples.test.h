@@ -157,4 +157,11 @@ static inline struct answers decode_with(const farspan_graph *graph, farspan_dec
     return answers;
 }
 
+static inline void assert_same_weights(const struct answers *a, const struct answers *b)
+{
+    if (memcmp(a->weights, b->weights, sizeof a->weights) != 0 ||
+        memcmp(a->unmatched, b->unmatched, sizeof a->unmatched) != 0)
+        fail_msg("seed %u: the weights differ", current_seed);
+}
+
 #endif

@@ -1,6 +1,7 @@
 /* The schedule for cut shots. Each rank has a run of consecutive parts, and each of its threads a run of those. Their
  * pieces are fused in a tree: within a thread, between threads, and then between ranks, where a child that is done
  * signals its parent. The ranks meet only after a whole set of shots, to reuse their stores. */
+#include <stdio.h>
 #include <string.h>
 
 #include "farspan/collective.h"
@@ -10,6 +11,7 @@
 
 #define SET_BYTES (8U << 20) /* Expected size of the pieces of one set of shots, on all ranks together. */
 #define PART_BYTES 512       /* What a part and its fusion take with few events. */
+#define MESSAGE_BYTES 1024
 
 struct spread {
     farspan_decoder *decoder;
@@ -19,6 +21,7 @@ struct spread {
     uint64_t first_part, parts;
     size_t runs; /* This rank's parts are solved in this many runs. */
 
+    bool store_full; /* The set failed, and for no other reason on any rank. */
     bool final;
     const fsp_ref *first_pass; /* In a second pass: each shot's whole solution from the first. */
     size_t step;               /* Runs this far apart are being fused, */
@@ -179,8 +182,23 @@ static farspan_status run_pass(struct spread *spread)
     return status;
 }
 
-/* Collective. Sets *own to this rank's status, and returns that of the job. */
-static farspan_status decode_set(struct spread *spread, farspan_status *own)
+/* Collective. Turns this rank's status into the job's. Any other failure comes before a full store. */
+static farspan_status end_pass(struct spread *spread, farspan_status own)
+{
+    farspan_decoder *decoder = spread->decoder;
+    bool lasting = own != FARSPAN_OK && !fsp_store_overflowed(&decoder->store);
+    char message[MESSAGE_BYTES]; /* Agreeing replaces it with that of the lowest rank. */
+    snprintf(message, sizeof message, "%s", lasting ? farspan_last_error() : "");
+    farspan_status any = fsp_decoder_agree(decoder, own);
+    if (any == FARSPAN_OK)
+        return any;
+    farspan_status other = fsp_decoder_agree(decoder, lasting ? farspan_fail(own, "%s", message) : FARSPAN_OK);
+    spread->store_full = other == FARSPAN_OK;
+    return spread->store_full ? any : other;
+}
+
+/* Collective. */
+static farspan_status decode_set(struct spread *spread)
 {
     farspan_decoder *decoder = spread->decoder;
     fsp_store_clear(&decoder->store);
@@ -190,7 +208,7 @@ static farspan_status decode_set(struct spread *spread, farspan_status *own)
     }
     spread->first_pass = NULL;
     spread->final = !decoder->graph->correlated;
-    farspan_status status = fsp_decoder_agree(decoder, *own = run_pass(spread));
+    farspan_status status = end_pass(spread, run_pass(spread));
     if (status != FARSPAN_OK || spread->final)
         return status;
 
@@ -199,10 +217,10 @@ static farspan_status decode_set(struct spread *spread, farspan_status *own)
     if (fsp_decoder_spans_ranks(decoder))
         status = farspan_broadcast(farspan_team_world(), roots, spread->count * sizeof *roots, 0);
     if (status != FARSPAN_OK)
-        return *own = status;
+        return status;
     spread->first_pass = roots;
     spread->final = true;
-    status = fsp_decoder_agree(decoder, *own = run_pass(spread));
+    status = end_pass(spread, run_pass(spread));
     spread->first_pass = NULL;
     return status;
 }
@@ -214,11 +232,11 @@ static farspan_status decode_set_with_room(struct spread *spread, size_t bytes)
     farspan_decoder *decoder = spread->decoder;
     farspan_decoder_stats before = decoder->workers[0].fuser.stats;
     for (;; bytes = 4 * decoder->store.capacity) {
-        farspan_status own, status = fsp_decoder_reserve(decoder, bytes);
-        if (status != FARSPAN_OK || decode_set(spread, &own) == FARSPAN_OK)
-            return status;
-        status = fsp_decoder_agree(decoder, fsp_store_overflowed(&decoder->store) ? FARSPAN_OK : own);
-        if (status != FARSPAN_OK)
+        spread->store_full = false;
+        farspan_status status = fsp_decoder_reserve(decoder, bytes);
+        if (status == FARSPAN_OK)
+            status = decode_set(spread);
+        if (!spread->store_full)
             return status;
         for (size_t k = 0; k < decoder->threads; k++)
             decoder->workers[k].fuser.stats = k == 0 ? before : (farspan_decoder_stats){0};

@@ -173,11 +173,11 @@ static void push(void *context)
     stream->broken = false;
 }
 
-/* After a failure while solving, the stream starts on a new shot. */
+/* A failure while solving loses the shot. So does any lack of memory, or the caller could not tell what was kept. */
 static farspan_status call(farspan_stream *stream, void (*work)(void *))
 {
     farspan_status status = fsp_guard(work, stream);
-    if (stream->broken) {
+    if (stream->broken || status == FARSPAN_ERR_NOMEM) {
         stream->worker.graph = NULL;
         start_shot(stream);
     }
