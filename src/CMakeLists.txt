@@ -1,28 +1,72 @@
 # libfarspan. Its objects are a library of their own so that unit tests and the launcher can reach hidden symbols.
 add_library(farspan-objects OBJECT
     base/event.c
+    base/numa.c
     base/settings.c
     base/status.c
     base/system.c
+    engine/loopback.c
     exec/executor.c
     exec/loop.c
     exec/reduce.c
     exec/task.c
     node/budget.c
-    node/group.c
+    node/exposure.c
+    node/mailbox.c
     node/node.c
     node/presence.c
-    runtime/access.c
-    runtime/arena.c
-    runtime/atomic.c
-    runtime/collective.c
+    runtime/backend.c
+    runtime/collective/agree.c
+    runtime/collective/call.c
+    runtime/collective/links.c
+    runtime/collective/move.c
+    runtime/collective/nonblocking.c
+    runtime/collective/operator.c
+    runtime/collective/pairwise.c
+    runtime/collective/reduce.c
+    runtime/collective/round.c
+    runtime/collective/staged.c
+    runtime/departure.c
     runtime/env.c
-    runtime/heap.c
     runtime/launch.c
-    runtime/rma.c
-    runtime/shared.c
-    runtime/signal.c
-    runtime/team.c
+    runtime/memory/arena.c
+    runtime/memory/heap.c
+    runtime/memory/local.c
+    runtime/memory/pool.c
+    runtime/memory/program.c
+    runtime/memory/segment.c
+    runtime/memory/shared.c
+    runtime/message/buffer.c
+    runtime/message/match.c
+    runtime/message/message.c
+    runtime/message/request.c
+    runtime/onesided/atomic.c
+    runtime/onesided/lock.c
+    runtime/onesided/rma.c
+    runtime/onesided/signal.c
+    runtime/onesided/strided.c
+    runtime/onesided/sync.c
+    runtime/onesided/window.c
+    runtime/onesided/window_access.c
+    runtime/onesided/word.c
+    runtime/peers.c
+    runtime/report.c
+    runtime/team/form.c
+    runtime/team/group_memory.c
+    runtime/team/living.c
+    runtime/team/role.c
+    runtime/team/split.c
+    runtime/team/team.c
+    runtime/team/threads.c
+    runtime/transport/active.c
+    runtime/transport/emulation.c
+    runtime/transport/far.c
+    runtime/transport/flush.c
+    runtime/transport/fragment.c
+    runtime/transport/packet.c
+    runtime/transport/section.c
+    runtime/transport/service.c
+    runtime/wait.c
 )
 target_include_directories(farspan-objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(farspan-objects PRIVATE FSP_VERSION="${PROJECT_VERSION}")
@@ -39,4 +83,4 @@ farspan_add_unit_test(base/system.test.c LIBRARIES farspan-objects)
 farspan_add_unit_test(exec/loop.test.c LIBRARIES farspan-objects LABELS threads)
 farspan_add_unit_test(exec/reduce.test.c LIBRARIES farspan-objects LABELS threads)
 farspan_add_unit_test(exec/task.test.c LIBRARIES farspan-objects LABELS threads)
-farspan_add_unit_test(runtime/arena.test.c LIBRARIES farspan-objects)
+farspan_add_unit_test(runtime/memory/arena.test.c LIBRARIES farspan-objects)

@@ -3,6 +3,8 @@
 #define FSP_BASE_COMMON_H
 
 #include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 /* Words that different CPUs write lie this far apart: prefetchers move cache lines in pairs. */
 #define FSP_LINE 128
@@ -15,9 +17,15 @@
 #define FSP_GIB ((size_t)1 << 30)
 
 #define FSP_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define FSP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define FSP_INLINE inline __attribute__((always_inline))
+#define FSP_NOINLINE __attribute__((noinline))
 #define FSP_COLD __attribute__((cold))
 /* On an extern variable: lets the compiler address it directly. */
 #define FSP_HIDDEN __attribute__((visibility("hidden")))
+
+/* The structure of `type` whose `member` is at `pointer`. */
+#define FSP_CONTAINER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 static inline size_t fsp_min(size_t a, size_t b)
 {
@@ -27,6 +35,18 @@ static inline size_t fsp_min(size_t a, size_t b)
 static inline size_t fsp_max(size_t a, size_t b)
 {
     return a > b ? a : b;
+}
+
+/* memcpy(), but a word moves with no call and in one piece, so that a rank that polls it never sees half. With a `len`
+ * of 0 the pointers may be NULL. */
+static inline void fsp_copy(void *dest, const void *src, size_t len)
+{
+    if (FSP_LIKELY(len == sizeof(uint64_t)))
+        memcpy(dest, src, sizeof(uint64_t));
+    else if (len == sizeof(uint32_t))
+        memcpy(dest, src, sizeof(uint32_t));
+    else if (len > 0)
+        memcpy(dest, src, len);
 }
 
 /* In both, `unit` is a power of two. */

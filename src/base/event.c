@@ -39,15 +39,6 @@ farspan_status fsp_wait_policy_init(bool crowded, struct fsp_wait_policy *policy
     return FARSPAN_OK;
 }
 
-static void relax_cpu(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 static void read_clock(struct fsp_waiter *waiter)
 {
     int64_t now = fsp_now_ns();
@@ -58,7 +49,7 @@ static void read_clock(struct fsp_waiter *waiter)
 
 static void sleep_on_ticket(const struct fsp_waiter *waiter)
 {
-    int64_t nap_ns = waiter->policy->nap_ns, polling_ns = SHORTEST_NAP_NS + waiter->waited_ns / NAP_FRACTION;
+    int64_t nap_ns = waiter->nap_ns, polling_ns = SHORTEST_NAP_NS + waiter->waited_ns / NAP_FRACTION;
     if (waiter->policy->polls && polling_ns < nap_ns)
         nap_ns = polling_ns;
     struct timespec nap = {.tv_sec = nap_ns / NS_PER_S, .tv_nsec = nap_ns % NS_PER_S};
@@ -69,8 +60,8 @@ static void sleep_on_ticket(const struct fsp_waiter *waiter)
 
 bool fsp_waiter_pause(struct fsp_waiter *waiter)
 {
-    if (waiter->waited_ns < waiter->policy->spin_ns) {
-        relax_cpu();
+    if (!fsp_waiter_has_spun(waiter)) {
+        fsp_relax_cpu();
         if (++waiter->spins % SPINS_PER_CLOCK_READ == 0)
             read_clock(waiter);
         return false;

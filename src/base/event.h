@@ -30,6 +30,7 @@ struct fsp_waiter {
     struct fsp_event *event;
     const struct fsp_wait_policy *policy;
     int64_t start_ns, waited_ns;
+    int64_t nap_ns; /* The policy's, unless the caller lowers it. */
     uint32_t spins;
     uint32_t ticket; /* The armed event's word, or 0 if we have not armed it since we last slept. */
 };
@@ -40,7 +41,22 @@ farspan_status fsp_wait_policy_init(bool crowded, struct fsp_wait_policy *policy
 
 static inline struct fsp_waiter fsp_waiter_start(struct fsp_event *event, const struct fsp_wait_policy *policy)
 {
-    return (struct fsp_waiter){.event = event, .policy = policy};
+    return (struct fsp_waiter){.event = event, .policy = policy, .nap_ns = policy->nap_ns};
+}
+
+/* Whether the waiter has gone on from spinning, to yielding or sleeping. */
+static inline bool fsp_waiter_has_spun(const struct fsp_waiter *waiter)
+{
+    return waiter->waited_ns >= waiter->policy->spin_ns;
+}
+
+static inline void fsp_relax_cpu(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
 }
 
 /* Lets some time pass. Returns whether it slept. */

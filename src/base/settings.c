@@ -73,12 +73,31 @@ const char *fsp_setting_text(enum fsp_setting setting)
     return text && *skip_blanks(text) ? text : table[setting].fallback;
 }
 
+static bool parse_flag(const char *text, size_t *value)
+{
+    static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
+    text = skip_blanks(text);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        size_t length = strlen(words[i]);
+        if (strncasecmp(text, words[i], length) == 0 && !*skip_blanks(text + length)) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
 farspan_status fsp_setting_number(enum fsp_setting setting, size_t *value)
 {
     const char *name = table[setting].name, *text = fsp_setting_text(setting);
     if (table[setting].kind == FSP_KIND_BYTES) {
         if (!fsp_parse_bytes(text, value))
             return farspan_fail(FARSPAN_ERR_ARG, "%s is '%s', which is not a size such as 512M or 1.5G", name, text);
+        return FARSPAN_OK;
+    }
+    if (table[setting].kind == FSP_KIND_FLAG) {
+        if (!parse_flag(text, value))
+            return farspan_fail(FARSPAN_ERR_ARG, "%s is '%s', which is neither 0 nor 1", name, text);
         return FARSPAN_OK;
     }
     int count;

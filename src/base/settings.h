@@ -11,6 +11,10 @@
 #define FSP_SETTINGS(X)                                                                                                \
     X(HEAP_SIZE, BYTES, "0", "cap on each rank's symmetric heap, such as 512M; 0 is no cap")                           \
     X(SPIN_US, COUNT, "200", "microseconds that a waiting thread stays awake before it sleeps")                        \
+    X(CHECK, FLAG, "0", "end a job whose ranks are all blocked, and say who waits for what")                           \
+    X(SINGLE_COPY, FLAG, "1", "reach a neighbour's private memory by process_vm_readv where that is allowed")          \
+    X(PRETEND_NODES, COUNT, "0", "split a job of `farspan run` into this many nodes, joined by the loopback engine")   \
+    X(PRETEND_CYCLIC, FLAG, "0", "deal the ranks out to the pretend nodes in turn, and not in blocks")                 \
     X(CXX, TEXT, "c++", "the C++ compiler that `oshc++` runs")                                                         \
     X(CC, TEXT, "cc", "the C compiler that `farspan cc` runs")                                                         \
     X(FC, TEXT, "gfortran", "the Fortran compiler that `farspan fc` runs")
@@ -20,7 +24,7 @@ enum fsp_setting { FSP_SETTINGS(FSP_SETTING_ENUMERATOR) FSP_SETTING_END };
 
 struct fsp_setting_info {
     const char *name;
-    enum { FSP_KIND_BYTES, FSP_KIND_COUNT, FSP_KIND_TEXT } kind;
+    enum { FSP_KIND_BYTES, FSP_KIND_COUNT, FSP_KIND_FLAG, FSP_KIND_TEXT } kind;
     const char *fallback;
     const char *meaning;
 };
@@ -30,7 +34,7 @@ const struct fsp_setting_info *fsp_setting_info(enum fsp_setting setting);
 /* The variable's value, or the default if it is unset or blank. */
 const char *fsp_setting_text(enum fsp_setting setting);
 
-/* The value of a BYTES or COUNT setting. Fails with FARSPAN_ERR_ARG. */
+/* The value of a BYTES or COUNT setting, or 0 or 1 for a FLAG. Fails with FARSPAN_ERR_ARG. */
 farspan_status fsp_setting_number(enum fsp_setting setting, size_t *value);
 
 /* Reads a whole number from 0 to INT_MAX, with blanks around it or not. `text` may be NULL. */

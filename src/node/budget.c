@@ -1,11 +1,15 @@
 #include "node/budget.h"
 
+#include "base/spinlock.h"
 #include "base/system.h"
 
 #include <sys/stat.h>
 
-/* One look at the system approves up to this much more, so that small requests make no system calls. */
-#define SLACK (16 * FSP_MIB)
+/* A small request takes this much more, so that the next ones make no system calls. */
+#define CREDIT (2 * FSP_MIB)
+
+static struct fsp_spinlock lock;
+static size_t credit; /* Promised to this rank, and not yet given out. */
 
 /* With no file to ask, the process's anonymous memory stands in, and may overstate it. */
 static size_t touched_bytes(const struct fsp_node *node)
@@ -16,33 +20,60 @@ static size_t touched_bytes(const struct fsp_node *node)
     return fstat(node->fd, &file) == 0 ? (size_t)file.st_blocks * 512 : 0;
 }
 
-farspan_status fsp_budget_check(struct fsp_node *node, const char *call, size_t size, int copies)
+/* `promised` is only a sum, so it is relaxed throughout. Of ranks that ask at once, the last sees them all. */
+static bool promise(const struct fsp_node *node, size_t size, size_t *left)
 {
-    if (node->rank != 0 || size <= (node->approved - node->promised) / (size_t)copies)
+    size_t counted = fsp_min(size, fsp_physical_memory());
+    size_t before = atomic_fetch_add_explicit(&node->control->promised, counted, memory_order_relaxed);
+    size_t untouched = before - fsp_min(before, touched_bytes(node));
+    *left = fsp_min(fsp_available_memory(""), fsp_physical_memory());
+    *left -= fsp_min(*left, untouched);
+    if (size > *left)
+        atomic_fetch_sub_explicit(&node->control->promised, counted, memory_order_relaxed);
+    return size <= *left;
+}
+
+farspan_status fsp_budget_take(const struct fsp_node *node, const char *call, size_t size, int copies)
+{
+    fsp_spin_lock(&lock);
+    bool covered = size <= credit;
+    credit -= covered ? size : 0;
+    fsp_spin_unlock(&lock);
+    size_t left;
+    if (covered)
         return FARSPAN_OK;
-    size_t untouched = node->promised - fsp_min(node->promised, touched_bytes(node));
-    size_t left = fsp_min(fsp_available_memory(""), fsp_physical_memory());
-    left -= fsp_min(left, untouched);
-    if (size > left / (size_t)copies) {
-        if (copies == 1)
-            return farspan_fail(FARSPAN_ERR_NOMEM, "%s: %zu bytes are more than the %zu that the node has left", call,
-                                size, left);
-        return farspan_fail(FARSPAN_ERR_NOMEM,
-                            "%s: %zu bytes on each of %d ranks are more than the %zu that the node has left", call,
-                            size, copies, left);
+    if (size < CREDIT && promise(node, size + CREDIT, &left)) {
+        fsp_budget_return(node, CREDIT);
+        return FARSPAN_OK;
     }
-    node->approved = node->promised + fsp_min(left, size * (size_t)copies + SLACK);
-    return FARSPAN_OK;
+    if (promise(node, size, &left))
+        return FARSPAN_OK;
+    if (copies == 1)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "%s: %zu bytes are more than the %zu that the node has left", call, size,
+                            left);
+    return farspan_fail(
+        FARSPAN_ERR_NOMEM,
+        "%s: %zu bytes on each of %d ranks are more than the memory that the node has left: at most %zu "
+        "for one of them",
+        call, size, copies, left);
 }
 
-void fsp_budget_take(struct fsp_node *node, size_t bytes)
+static void keep_credit(const struct fsp_node *node, size_t added, size_t most)
 {
-    node->promised += bytes;
-    node->approved = fsp_max(node->approved, node->promised);
+    fsp_spin_lock(&lock);
+    size_t surplus = credit + added - fsp_min(credit + added, most);
+    credit += added - surplus;
+    fsp_spin_unlock(&lock);
+    if (surplus > 0)
+        atomic_fetch_sub_explicit(&node->control->promised, surplus, memory_order_relaxed); /* See promise(). */
 }
 
-void fsp_budget_return(struct fsp_node *node, size_t bytes)
+void fsp_budget_return(const struct fsp_node *node, size_t size)
 {
-    node->promised -= bytes;
-    node->approved = fsp_min(node->approved, node->promised + SLACK);
+    keep_credit(node, size, 2 * CREDIT);
+}
+
+void fsp_budget_close(const struct fsp_node *node)
+{
+    keep_credit(node, 0, 0);
 }

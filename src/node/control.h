@@ -9,38 +9,77 @@
 #include <stdalign.h>
 
 #define FSP_MAX_NODE_RANKS 4096
-#define FSP_CALL_NAME_SIZE 32
+#define FSP_WAIT_TEXT_SIZE 160
+#define FSP_CARD_SIZE 64
 
+/* A rank, as its launcher sees it. */
 enum fsp_rank_state {
     FSP_RANK_STARTING,
     FSP_RANK_ACTIVE,
-    FSP_RANK_FINALIZING, /* In farspan_finalize(), waiting for the others. */
+    FSP_RANK_FINALIZING, /* It has left, and waits for the others to. */
     FSP_RANK_FINALIZED,  /* Every rank has left, so none needs this one. It may initialise again. */
-    FSP_RANK_EXITED,     /* With status 0. */
+    FSP_RANK_EXITED,     /* Its process has ended, and the job goes on. */
     FSP_RANK_ABORTED,
     FSP_RANK_STRANDED, /* `waiting_in` needs the rank `waiting_for`, which has left. */
 };
 
+/* The steps by which a rank goes through one session, from farspan_init() to the last farspan_finalize(). */
+enum fsp_phase {
+    FSP_PHASE_RUNNING,
+    FSP_PHASE_DEPARTED, /* It makes no more calls, but still serves others. */
+    FSP_PHASE_SILENT,   /* It writes no more into others' memory. */
+    FSP_PHASES          /* It has cleared its own: the next session's FSP_PHASE_RUNNING. */
+};
+
+/* The `progress` of a rank whose process has ended. */
+#define FSP_PROGRESS_ENDED UINT32_MAX
+
 struct fsp_rank_slot {
-    alignas(FSP_LINE) struct fsp_event doorbell; /* Notified by every signal and atomic that targets this rank. */
-    alignas(FSP_LINE) _Atomic uint32_t state;    /* An fsp_rank_state. Stored with release, loaded with acquire. */
-    _Atomic uint32_t departures;                 /* Finalisations begun; UINT32_MAX once the rank has exited. */
-    /* For the launcher's deadlock check: polls that found the rank wholly blocked while another had left, and waits
-     * that ended after sleeping. */
-    _Atomic uint64_t stalls, wakeups;
+    alignas(FSP_LINE) struct fsp_event doorbell; /* Notified by every signal, atomic and packet for this rank. */
+    struct fsp_event service;                    /* Its service thread sleeps here. */
+    /* Its threads that wait and read the mailbox meanwhile. Both sides use seq_cst: see runtime/transport/packet.c. */
+    alignas(FSP_LINE) _Atomic uint32_t pollers;
+
+    alignas(FSP_LINE) _Atomic uint32_t state; /* An fsp_rank_state. Stored with release, loaded with acquire. */
+    _Atomic uint32_t progress;                /* session * FSP_PHASES + phase. See node/presence.h. */
+    atomic_bool failed;                       /* It died or said that it failed. Stored before `progress`. */
+    /* Where it has mapped the heaps; 0 before it joins. Stored with release, after the two below. */
+    _Atomic uint64_t heaps_at;
+    int32_t pid;
+    uint64_t pid_namespace;
+    _Atomic uint32_t card_session; /* Plus 1. Stored with release, after `card`: the loopback engine's exchange. */
+    unsigned char card[FSP_CARD_SIZE];
+
+    /* For the launcher's reports and its deadlock check: see runtime/report.h. All are accessed with seq_cst. */
+    alignas(FSP_LINE) _Atomic uint32_t sleepers; /* Waits that have gone to sleep and have not ended. */
+    _Atomic uint64_t stalls;                     /* Looks that found the rank wholly blocked. */
+    _Atomic uint64_t wakeups;                    /* Waits that ended after sleeping, and packets served. */
+    _Atomic uint32_t yielding;                   /* Sleepers that would rather fail than end the job. */
+    _Atomic uint32_t stalemates;                 /* The launcher adds 1 to make those fail. */
     int32_t waiting_for;
-    char waiting_in[FSP_CALL_NAME_SIZE];
+    char waiting_in[FSP_WAIT_TEXT_SIZE]; /* A call's name, and after a space what it waits for. */
 };
 
 struct fsp_control {
     uint64_t magic;
-    int32_t size;   /* Ranks on the node. */
-    bool crowded;   /* They outnumber the CPUs. */
-    size_t heap_at; /* Where the first heap starts in the node's memory. */
+    uint64_t identity; /* Random: tells whether two ranks share this block. */
+    int32_t size;      /* Ranks on the node. */
+    int32_t launcher;  /* The process of `farspan run` that watches the slots, or 0. */
+    bool crowded;      /* The ranks outnumber the CPUs. */
+    bool keep_going;   /* They survive each other. */
+    size_t heap_at;    /* Where the first rank's heaps start in the node's memory. */
+    size_t heap_size;  /* Of a symmetric heap. The rank's local heap fills the rest of the stride. */
     size_t heap_stride;
-    alignas(FSP_LINE) struct fsp_event departed;
+    uint64_t agreed_address; /* Where every rank tries to map the heaps. */
+
+    alignas(FSP_LINE) _Atomic size_t next_region_at;
+    _Atomic size_t promised; /* See node/budget.h. */
+
+    /* How often a rank has departed, and failed. They grow after the slot has changed; seq_cst, as `progress` is. */
+    alignas(FSP_LINE) _Atomic uint32_t departures, failures;
+    struct fsp_event progressed;
     struct fsp_rank_slot slots[];
-    /* Then FSP_BUILT_IN_GROUPS of struct fsp_group_memory (node/group.h). */
+    /* Then each rank's mailboxes, and the built-in teams' groups. */
 };
 
 static inline enum fsp_rank_state fsp_slot_state(struct fsp_rank_slot *slot)

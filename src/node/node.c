@@ -2,24 +2,36 @@
 
 #include "base/settings.h"
 #include "base/system.h"
-#include "node/group.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 /* "FARSPAN" and the version of the control block's layout. */
-#define CONTROL_MAGIC UINT64_C(0x4641525350414e01)
+#define CONTROL_MAGIC UINT64_C(0x4641525350414e02)
 #define HUGE_PAGE (2 * FSP_MIB)
 /* Shell scripts redirect the descriptors below this. */
 #define LOWEST_FD 10
 
+/* Room in a local heap for the library's own blocks, beyond what FARSPAN_HEAP_SIZE allows the program. */
+#define LOCAL_EXTRA (64 * FSP_MIB)
+/* The heaps of a node take at most this much address space, and are mapped in the range above AGREED_FROM that is
+ * twice as long. Linux and the sanitizers leave that range free on x86-64 and on AArch64 with 48 bits. */
+#define MOST_ADDRESSES ((size_t)1 << 44)
+#define AGREED_FROM ((uint64_t)1 << 45)
+
+static size_t mailboxes_at(int size)
+{
+    return fsp_round_up(sizeof(struct fsp_control) + (size_t)size * sizeof(struct fsp_rank_slot), 4 * FSP_KIB);
+}
+
 static size_t groups_at(int size)
 {
-    return sizeof(struct fsp_control) + (size_t)size * sizeof(struct fsp_rank_slot);
+    return mailboxes_at(size) + (size_t)size * FSP_MAILBOXES * sizeof(struct fsp_mailbox);
 }
 
 static size_t control_bytes(int size)
@@ -27,37 +39,57 @@ static size_t control_bytes(int size)
     return fsp_round_up(groups_at(size) + FSP_BUILT_IN_GROUPS * fsp_group_memory_size(size), HUGE_PAGE);
 }
 
-struct fsp_group_memory *fsp_node_group_memory(const struct fsp_node *node, enum fsp_built_in_group group)
+struct fsp_mailbox *fsp_node_mailbox(const struct fsp_node *node, int slot, enum fsp_mailbox_use use)
 {
-    int size = node->control->size;
-    return (struct fsp_group_memory *)((char *)node->control + groups_at(size) + group * fsp_group_memory_size(size));
+    struct fsp_mailbox *all = (struct fsp_mailbox *)((char *)node->control + mailboxes_at(node->control->size));
+    return &all[slot * FSP_MAILBOXES + use];
 }
 
-/* The address space for one heap. Heaps are of one size, so a rank never needs more than its share of the machine's
- * memory; half as much again allows for fragmentation. Most of a `ulimit` is left to the program. */
-static farspan_status choose_heap_stride(int size, bool in_file, size_t *stride)
+void *fsp_node_group_memory(const struct fsp_node *node, enum fsp_built_in_group group, int ranks_before)
+{
+    int size = node->control->size;
+    return (char *)node->control + groups_at(size) + fsp_group_memory_size((int)group * size + ranks_before);
+}
+
+/* The address space for one rank's two heaps. Either may come to hold most of the machine's memory, since a team may be
+ * small. Most of a `ulimit` is left to the program. */
+static farspan_status choose_heap_sizes(int size, bool in_file, size_t *symmetric, size_t *stride)
 {
     size_t cap;
     farspan_status status = fsp_setting_number(FSP_SETTING_HEAP_SIZE, &cap);
     if (status != FARSPAN_OK)
         return status;
-    size_t wanted = fsp_round_up(fsp_physical_memory() / 2 * 3 / (size_t)size, FSP_GIB);
-    if (cap > 0)
-        wanted = fsp_min(wanted, fsp_round_up(cap, HUGE_PAGE));
+    size_t each = fsp_min(fsp_round_up(fsp_physical_memory(), FSP_GIB),
+                          fsp_round_down(MOST_ADDRESSES / 2 / (size_t)size, FSP_GIB));
+    bool capped = cap > 0 && cap < each;
+    *symmetric = capped ? fsp_round_up(cap, HUGE_PAGE) : each;
+    *stride = 2 * *symmetric + (capped ? LOCAL_EXTRA : 0);
     size_t allowed = fsp_resource_limit(RLIMIT_AS) / 4;
     if (in_file)
         allowed = fsp_min(allowed, fsp_resource_limit(RLIMIT_FSIZE) / 2);
-    *stride = fsp_max(fsp_round_down(fsp_min(wanted, allowed / (size_t)size), HUGE_PAGE), HUGE_PAGE);
+    if (*stride > allowed / (size_t)size) {
+        *stride = fsp_max(fsp_round_down(allowed / (size_t)size, 2 * HUGE_PAGE), 2 * HUGE_PAGE);
+        *symmetric = fsp_min(*symmetric, *stride / 2);
+    }
     return FARSPAN_OK;
 }
 
-static farspan_status resize_file(int fd, size_t size)
+static uint64_t random_word(void)
+{
+    uint64_t word;
+    if (getrandom(&word, sizeof word, GRND_NONBLOCK) != sizeof word)
+        word = (uint64_t)fsp_now_ns() * UINT64_C(0x9e3779b97f4a7c15) + (uint64_t)getpid();
+    return word;
+}
+
+/* Never shrinks it, so ranks may do this at once. */
+static farspan_status grow_file(int fd, size_t size)
 {
     size_t limit = fsp_resource_limit(RLIMIT_FSIZE);
-    if (size > limit) /* ftruncate() would raise SIGXFSZ. */
+    if (size > limit) /* Growing it would raise SIGXFSZ. */
         return farspan_fail(FARSPAN_ERR_NOMEM, "the node's shared memory needs %zu bytes, and `ulimit -f` allows %zu",
                             size, limit);
-    if (ftruncate(fd, (off_t)size) != 0)
+    if (fallocate(fd, 0, (off_t)size - 1, 1) != 0)
         return farspan_fail(FARSPAN_ERR_NOMEM, "cannot grow the node's shared memory to %zu bytes: %s", size,
                             strerror(errno));
     return FARSPAN_OK;
@@ -72,24 +104,34 @@ static farspan_status map(int fd, size_t at, size_t size, void **base)
     return FARSPAN_OK;
 }
 
+static void advise_control(void *base, size_t size)
+{
+    madvise(base, size, MADV_NOHUGEPAGE); /* Few of its pages are touched, and clearing a huge one slows start-up. */
+    madvise(base, size, MADV_DONTDUMP);
+}
+
 static farspan_status create(int fd, int size, bool crowded, struct fsp_node *node)
 {
-    size_t heap_at = control_bytes(size), stride;
+    size_t heap_at = control_bytes(size), symmetric, stride;
     void *base;
-    farspan_status status = choose_heap_stride(size, fd >= 0, &stride);
+    farspan_status status = choose_heap_sizes(size, fd >= 0, &symmetric, &stride);
     if (status == FARSPAN_OK && fd >= 0)
-        status = resize_file(fd, heap_at + (size_t)size * stride);
+        status = grow_file(fd, heap_at + (size_t)size * stride);
     if (status == FARSPAN_OK)
         status = map(fd, 0, heap_at, &base);
     if (status != FARSPAN_OK)
         return status;
-    madvise(base, heap_at, MADV_NOHUGEPAGE); /* Few of its pages are touched, and clearing a huge one slows start-up. */
+    advise_control(base, heap_at);
     struct fsp_control *control = base;
     control->magic = CONTROL_MAGIC;
     control->size = size;
     control->crowded = crowded;
     control->heap_at = heap_at;
+    control->heap_size = symmetric;
     control->heap_stride = stride;
+    control->identity = random_word();
+    control->agreed_address = AGREED_FROM + fsp_round_down(random_word() % MOST_ADDRESSES, FSP_GIB);
+    atomic_init(&control->next_region_at, heap_at + (size_t)size * stride);
     *node = (struct fsp_node){.control = control, .fd = fd, .rank = fd < 0 ? 0 : -1};
     return FARSPAN_OK;
 }
@@ -129,14 +171,10 @@ farspan_status fsp_node_attach(int fd, int rank, struct fsp_node *node)
     farspan_status status = map(fd, 0, header.heap_at, &base);
     if (status != FARSPAN_OK)
         return status;
+    advise_control(base, header.heap_at);
     fcntl(fd, F_SETFD, FD_CLOEXEC);
     *node = (struct fsp_node){.control = base, .fd = fd, .rank = rank};
     return FARSPAN_OK;
-}
-
-static size_t heaps_bytes(const struct fsp_node *node)
-{
-    return (size_t)node->control->size * node->control->heap_stride;
 }
 
 size_t fsp_node_heap_alignment(const struct fsp_node *node)
@@ -145,9 +183,15 @@ size_t fsp_node_heap_alignment(const struct fsp_node *node)
 }
 
 /* Inaccessible address space, which no overcommit policy counts. NULL on failure. */
-static char *reserve(size_t size, size_t alignment)
+static char *reserve(uint64_t wanted, size_t size, size_t alignment)
 {
-    char *base = mmap(NULL, size + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    char *base = mmap((void *)(uintptr_t)wanted, size, PROT_NONE, flags, -1, 0);
+    if (base != MAP_FAILED && (uintptr_t)base % alignment == 0)
+        return base;
+    if (base != MAP_FAILED)
+        munmap(base, size);
+    base = mmap(NULL, size + alignment, PROT_NONE, flags, -1, 0);
     if (base == MAP_FAILED)
         return NULL;
     size_t head = fsp_round_up((uintptr_t)base, alignment) - (uintptr_t)base;
@@ -159,8 +203,8 @@ static char *reserve(size_t size, size_t alignment)
 
 farspan_status fsp_node_map_heaps(struct fsp_node *node)
 {
-    size_t size = heaps_bytes(node);
-    char *base = reserve(size, fsp_node_heap_alignment(node));
+    size_t size = fsp_node_heaps_size(node);
+    char *base = reserve(node->control->agreed_address, size, fsp_node_heap_alignment(node));
     if (!base || (node->fd >= 0 && mmap(base, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, node->fd,
                                         (off_t)node->control->heap_at) == MAP_FAILED)) {
         int error = errno;
@@ -172,26 +216,19 @@ farspan_status fsp_node_map_heaps(struct fsp_node *node)
     }
     madvise(base, size, MADV_DONTDUMP); /* A core dump would fill every hole of the file. */
     node->heaps = base;
-    node->heap_committed = 0;
-    node->next_region_at = node->control->heap_at + size;
     return FARSPAN_OK;
 }
 
 void fsp_node_unmap_heaps(struct fsp_node *node)
 {
-    fsp_node_discard(node, fsp_node_heap(node, node->rank), node->heap_committed);
-    munmap(node->heaps, heaps_bytes(node));
+    munmap(node->heaps, fsp_node_heaps_size(node));
     node->heaps = NULL;
 }
 
-farspan_status fsp_node_commit_heap(struct fsp_node *node, size_t size)
+farspan_status fsp_node_commit(const struct fsp_node *node, char *start, size_t size)
 {
-    if (size <= node->heap_committed)
-        return FARSPAN_OK;
-    size = fsp_round_up(size, HUGE_PAGE);
-    if (node->fd < 0 && mprotect(node->heaps, size, PROT_READ | PROT_WRITE) != 0)
-        return farspan_fail(FARSPAN_ERR_NOMEM, "cannot grow the heap to %zu bytes: %s", size, strerror(errno));
-    node->heap_committed = size;
+    if (node->fd < 0 && mprotect(start, size, PROT_READ | PROT_WRITE) != 0)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "cannot grow a heap to %zu bytes: %s", size, strerror(errno));
     return FARSPAN_OK;
 }
 
@@ -206,29 +243,26 @@ void fsp_node_discard(const struct fsp_node *node, char *start, size_t size)
     memset(start + head + body, 0, size - head - body);
 }
 
-farspan_status fsp_node_map_region(const struct fsp_node *node, size_t size, struct fsp_region *region)
+farspan_status fsp_node_add_region(const struct fsp_node *node, size_t size, size_t *at)
 {
-    size_t at = node->next_region_at;
-    size = fsp_round_up(size, fsp_page_size());
-    void *base;
-    farspan_status status = node->fd >= 0 && node->rank == 0 ? resize_file(node->fd, at + size) : FARSPAN_OK;
+    size = fsp_round_up(size, HUGE_PAGE);
+    /* Relaxed: it only deals out distinct ranges. */
+    *at = atomic_fetch_add_explicit(&node->control->next_region_at, size, memory_order_relaxed);
+    return node->fd >= 0 ? grow_file(node->fd, *at + size) : FARSPAN_OK;
+}
+
+farspan_status fsp_node_map_region(const struct fsp_node *node, size_t at, size_t size, void **base)
+{
+    farspan_status status = map(node->fd, at, size, base);
     if (status == FARSPAN_OK)
-        status = map(node->fd, at, size, &base);
-    if (status != FARSPAN_OK)
-        return status;
-    madvise(base, size, MADV_HUGEPAGE);
-    *region = (struct fsp_region){.base = base, .at = at, .size = size};
-    return FARSPAN_OK;
+        madvise(*base, size, MADV_HUGEPAGE);
+    return status;
 }
 
-void fsp_node_keep_region(struct fsp_node *node, const struct fsp_region *region)
+void fsp_node_remove_region(const struct fsp_node *node, size_t at, size_t size)
 {
-    node->next_region_at = fsp_round_up(region->at + region->size, HUGE_PAGE);
-}
-
-void fsp_node_unmap_region(const struct fsp_node *node, const struct fsp_region *region)
-{
-    if (node->fd >= 0 && node->rank == 0)
-        fallocate(node->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)region->at, (off_t)region->size);
-    munmap(region->base, region->size);
+    size = fsp_round_up(size, HUGE_PAGE);
+    if (node->fd < 0)
+        return;
+    fallocate(node->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)at, (off_t)size);
 }

@@ -1,54 +1,39 @@
-/* Which ranks of a node are still in the job, and waiting that notices when one is not. */
+/* Which ranks of a node are still in the job. A slot's `progress` only grows. It is stored and loaded with seq_cst, so
+ * whoever sees a step also sees all that the rank did before it. */
 #ifndef FSP_NODE_PRESENCE_H
 #define FSP_NODE_PRESENCE_H
 
 #include "node/node.h"
 
-/* Takes our slot and maps the heaps. Waits for nobody. */
-farspan_status fsp_node_join(struct fsp_node *node);
+/* Takes our slot and maps the heaps. The first session waits for nobody; a later one until all have left the last. */
+farspan_status fsp_node_join(struct fsp_node *node, const struct fsp_wait_policy *policy);
 
-/* Announces our departure, and waits until every rank has departed or exited. */
-void fsp_node_depart(struct fsp_node *node);
+/* Undoes fsp_node_join() before any other rank can have noticed it. */
+void fsp_node_withdraw(struct fsp_node *node);
 
-/* Undoes fsp_node_join(), after fsp_node_depart(). */
+/* Moves on to FSP_PHASE_DEPARTED. */
+void fsp_node_depart(struct fsp_node *node, bool failed);
+
+/* Moves on to FSP_PHASE_SILENT, and waits until all have. */
+void fsp_node_fall_silent(struct fsp_node *node, const struct fsp_wait_policy *policy);
+
+/* Clears our share of the control block, unmaps the heaps and ends the session. */
 void fsp_node_leave(struct fsp_node *node);
 
-/* For the launcher: `rank` has exited with status 0. */
-void fsp_node_mark_exited(struct fsp_node *node, int rank);
+/* For the launcher: the process of `slot` has ended, and the job goes on. */
+void fsp_node_mark_ended(struct fsp_node *node, int slot, bool failed);
 
-/* What a wait needs, besides one particular rank. */
-enum { FSP_NEEDS_ANY = -1, FSP_NEEDS_ALL = -2 };
+/* Has every rank's waits and service thread look at the slots again. */
+void fsp_node_rouse(const struct fsp_node *node);
 
-/* A wait for other ranks. The condition is read with seq_cst, as base/event.h says.
- *
- *     struct fsp_wait wait = fsp_wait_start(...);
- *     while (!condition)
- *         fsp_wait_pause(&wait);
- *     fsp_wait_end(&wait);
- */
-struct fsp_wait {
-    struct fsp_waiter waiter;
-    struct fsp_node *node;
-    const char *call;
-    int needs;
-    int lost; /* A needed rank that had left when the condition was last tried, or -1. */
-    bool slept;
-};
-
-static inline struct fsp_wait fsp_wait_start(struct fsp_node *node, const char *call, int needs,
-                                             struct fsp_event *event, const struct fsp_wait_policy *policy)
+static inline bool fsp_slot_has_ended(struct fsp_rank_slot *slot)
 {
-    return (struct fsp_wait){
-        .waiter = fsp_waiter_start(event, policy), .node = node, .call = call, .needs = needs, .lost = -1};
+    return atomic_load_explicit(&slot->progress, memory_order_seq_cst) == FSP_PROGRESS_ENDED;
 }
 
-/* If a needed rank has left, this tells the launcher, which ends the job, and never returns. */
-void fsp_wait_pause(struct fsp_wait *wait);
-
-static inline void fsp_wait_end(const struct fsp_wait *wait)
+static inline bool fsp_slot_has_reached(struct fsp_rank_slot *slot, uint32_t session, enum fsp_phase phase)
 {
-    if (wait->slept) /* Pairs with the launcher's loads of `stalls` and `wakeups`. */
-        atomic_fetch_add_explicit(&wait->node->control->slots[wait->node->rank].wakeups, 1, memory_order_seq_cst);
+    return atomic_load_explicit(&slot->progress, memory_order_seq_cst) >= session * FSP_PHASES + phase;
 }
 
 #endif

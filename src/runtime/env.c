@@ -1,19 +1,30 @@
 #include <farspan/env.h>
 
+#include "base/settings.h"
 #include "node/presence.h"
-#include "runtime/job.h"
+#include "runtime/backend.h"
+#include "runtime/departure.h"
 #include "runtime/launch.h"
+#include "runtime/transport/far.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+enum {
+    NAP_NS = 250000000,        /* Between looks for lost ranks. */
+    POLLING_NAP_NS = 50000000, /* Between looks at a word that a plain store may change. */
+    ENGINE_NAP_NS = 2000000,   /* Between looks at an engine, which wakes nobody. */
+};
+
 struct fsp_job fsp_job;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the two below, and opening and closing the job. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the three below, and opening and closing the job. */
 static unsigned long references;
 static bool launched;
+static bool local_only;
 
 farspan_status fsp_job_check(const char *call)
 {
@@ -23,66 +34,133 @@ farspan_status fsp_job_check(const char *call)
                         call);
 }
 
-static farspan_status open_job(void)
+farspan_status fsp_check_rank(const char *call, int rank)
+{
+    farspan_status status = fsp_job_check(call);
+    if (status == FARSPAN_OK && !fsp_is_rank(rank))
+        return farspan_fail(FARSPAN_ERR_RANK, "%s: rank %d is not in 0..%d", call, rank, fsp_job.size - 1);
+    return status;
+}
+
+farspan_status fsp_check_output(const char *call, const void *output)
+{
+    return output ? FARSPAN_OK : farspan_fail(FARSPAN_ERR_ARG, "%s: the output is NULL", call);
+}
+
+static farspan_status read_settings(void)
+{
+    const struct fsp_control *control = fsp_job.node.control;
+    size_t checking = 0;
+    farspan_status status = fsp_wait_policy_init(control->crowded, &fsp_job.policy);
+    if (status == FARSPAN_OK)
+        status = fsp_setting_number(FSP_SETTING_CHECK, &checking);
+    fsp_job.checking = checking;
+    fsp_job.policy.nap_ns = fsp_job.engine.ops ? ENGINE_NAP_NS : NAP_NS;
+    fsp_job.policy.polls = fsp_job.engine.ops != NULL;
+    fsp_job.polling_policy = fsp_job.policy;
+    fsp_job.polling_policy.nap_ns = fsp_job.engine.ops ? ENGINE_NAP_NS : POLLING_NAP_NS;
+    fsp_job.polling_policy.polls = true;
+    fsp_job.program = local_only ? 0 : fsp_launch_program();
+    atomic_init(&fsp_job.survives, control->keep_going);
+    atomic_init(&fsp_job.left, false);
+    return status;
+}
+
+static farspan_status open_parts(void)
+{
+    static farspan_status (*const parts[])(void) = {fsp_peers_open, fsp_heaps_open, fsp_sync_open, fsp_teams_open,
+                                                    fsp_transport_open};
+    farspan_status status = FARSPAN_OK;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts && status == FARSPAN_OK; i++)
+        status = parts[i]();
+    return status;
+}
+
+static void close_parts(void)
+{
+    fsp_handlers_close();
+    fsp_roles_close();
+    fsp_windows_close();
+    fsp_shared_close();
+    fsp_segments_close();
+    fsp_teams_close();
+    fsp_sync_close();
+    fsp_heaps_close();
+    fsp_peers_close();
+}
+
+static void close_engine(void)
+{
+    if (fsp_job.engine.ops)
+        fsp_job.engine.ops->close(fsp_job.engine.state);
+    fsp_job.engine = (struct fsp_engine){0};
+    fsp_backends_close();
+}
+
+static farspan_status open_job(bool local)
 {
     struct fsp_node *node = &fsp_job.node;
-    farspan_status status;
     if (!node->control) { /* The control block stays for the life of the process, which may initialise again. */
         launched = fsp_launch_detected();
-        if ((status = fsp_launch_connect(node)) != FARSPAN_OK)
-            return status;
+        local_only = local;
     }
-    if ((status = fsp_heap_open()) != FARSPAN_OK)
-        return status;
-    int size = node->control->size;
-    fsp_job.heap_of = calloc((size_t)size, sizeof *fsp_job.heap_of);
-    if (!fsp_job.heap_of) {
-        status = farspan_fail(FARSPAN_ERR_NOMEM, "no memory for a table of %d ranks", size);
-        goto close_heap;
-    }
-    if ((status = fsp_node_join(node)) != FARSPAN_OK)
-        goto free_table;
-    for (int rank = 0; rank < size; rank++)
-        fsp_job.heap_of[rank] = fsp_node_heap(node, rank);
-    fsp_job.rank = node->rank;
-    fsp_job.size = size;
-    fsp_job.heap = fsp_job.heap_of[node->rank];
-    fsp_teams_open();
+    farspan_status status = fsp_launch_open(local_only, &fsp_engine_host, node, &fsp_job.engine);
+    if (status != FARSPAN_OK || (status = fsp_backends_check()) != FARSPAN_OK ||
+        (status = read_settings()) != FARSPAN_OK || (status = fsp_node_join(node, &fsp_job.policy)) != FARSPAN_OK)
+        goto close_engine;
+    if ((status = open_parts()) != FARSPAN_OK)
+        goto withdraw;
     atomic_store_explicit(&fsp_job.ready, true, memory_order_release); /* Pairs with fsp_job_ready(). */
     return FARSPAN_OK;
 
-free_table:
-    free(fsp_job.heap_of);
-close_heap:
-    fsp_heap_close();
+withdraw:
+    fsp_transport_close();
+    close_parts();
+    fsp_node_withdraw(node);
+close_engine:
+    close_engine();
     return status;
 }
 
 static void close_job(void)
 {
-    fsp_node_depart(&fsp_job.node);
+    fsp_depart(FARSPAN_RANK_STOPPED);
+    fsp_wait_for_departures();
     atomic_store_explicit(&fsp_job.ready, false, memory_order_release); /* Pairs with fsp_job_ready(). */
-    fsp_job.size = 0;
-    fsp_shared_close();
+    fsp_transport_close();
+    close_engine();
+    fsp_node_fall_silent(&fsp_job.node, &fsp_job.policy);
+    close_parts();
     fsp_node_leave(&fsp_job.node);
-    free(fsp_job.heap_of);
-    fsp_heap_close();
+}
+
+static farspan_status initialize(const char *call, bool local)
+{
+    pthread_mutex_lock(&lock);
+    farspan_status status = references > 0 ? FARSPAN_OK : open_job(local);
+    if (status == FARSPAN_OK)
+        references++;
+    pthread_mutex_unlock(&lock);
+    return status == FARSPAN_OK ? status : farspan_fail(status, "%s: %s", call, farspan_last_error());
 }
 
 farspan_status farspan_init(void)
 {
-    pthread_mutex_lock(&lock);
-    farspan_status status = references > 0 ? FARSPAN_OK : open_job();
-    if (status == FARSPAN_OK)
-        references++;
-    pthread_mutex_unlock(&lock);
-    return status == FARSPAN_OK ? status : farspan_fail(status, "%s: %s", __func__, farspan_last_error());
+    return initialize(__func__, false);
+}
+
+farspan_status farspan_init_local(void)
+{
+    return initialize(__func__, true);
 }
 
 farspan_status farspan_finalize(void)
 {
+    farspan_status status = fsp_check_may_wait(__func__);
+    if (status != FARSPAN_OK)
+        return status;
     pthread_mutex_lock(&lock);
-    farspan_status status = fsp_job_check(__func__);
+    status = fsp_job_check(__func__);
     if (status == FARSPAN_OK && --references == 0)
         close_job();
     pthread_mutex_unlock(&lock);
@@ -93,9 +171,23 @@ void farspan_abort(int exit_status)
 {
     fflush(stdout);
     fflush(stderr);
-    if (fsp_job_ready())
-        fsp_slot_set_state(&fsp_job.node.control->slots[fsp_job.node.rank], FSP_RANK_ABORTED);
+    if (fsp_job_ready()) {
+        fsp_slot_set_state(fsp_node_slot(&fsp_job.node), FSP_RANK_ABORTED);
+        if (fsp_job.engine.ops)
+            fsp_job.engine.ops->abort(fsp_job.engine.state, exit_status);
+    }
     _exit(exit_status);
+}
+
+void fsp_job_fatal(const char *format, ...)
+{
+    char message[FSP_MESSAGE_SIZE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    fprintf(stderr, "farspan: %s\n", message);
+    farspan_abort(EXIT_FAILURE);
 }
 
 const char *farspan_version(void)
@@ -128,21 +220,30 @@ int farspan_size(void)
 
 int farspan_node_rank(void)
 {
-    return fsp_job_ready() ? fsp_job.node.rank : -1;
+    return farspan_team_rank(farspan_team_node());
 }
 
 int farspan_node_size(void)
 {
-    return fsp_job_ready() ? fsp_job.node.control->size : -1;
+    return farspan_team_size(farspan_team_node());
 }
 
-/* Without an engine, a job is one node. */
 int farspan_node_count(void)
 {
-    return fsp_job_ready() ? 1 : -1;
+    return fsp_job_ready() ? fsp_job.node_count : -1;
 }
 
 int farspan_node_of(int rank)
 {
-    return rank >= 0 && rank < farspan_size() ? 0 : -1;
+    return fsp_job_ready() && fsp_is_rank(rank) ? fsp_job.peers[rank].node : -1;
+}
+
+int farspan_program(void)
+{
+    return fsp_job_ready() ? fsp_job.program : -1;
+}
+
+double farspan_time(void)
+{
+    return 1e-9 * (double)fsp_now_ns();
 }

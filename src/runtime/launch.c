@@ -1,6 +1,7 @@
 #include "runtime/launch.h"
 
 #include "base/settings.h"
+#include "engine/loopback.h"
 
 #include <stdlib.h>
 
@@ -31,7 +32,7 @@ static farspan_status connect_to_farspan_run(struct fsp_node *node)
     return status;
 }
 
-farspan_status fsp_launch_connect(struct fsp_node *node)
+static farspan_status find_node(struct fsp_node *node)
 {
     if (getenv(FSP_ENV_JOB_FD))
         return connect_to_farspan_run(node);
@@ -43,4 +44,19 @@ farspan_status fsp_launch_connect(struct fsp_node *node)
                             "its own; use `farspan run -n %d`",
                             variable, size, size);
     return fsp_node_create_alone(node);
+}
+
+farspan_status fsp_launch_open(bool local, const struct fsp_engine_host *host, struct fsp_node *node,
+                               struct fsp_engine *engine)
+{
+    farspan_status status = FARSPAN_OK;
+    if (!node->control)
+        status = local ? fsp_node_create_alone(node) : find_node(node);
+    return status == FARSPAN_OK ? fsp_loopback_open(node, host, engine) : status;
+}
+
+int fsp_launch_program(void)
+{
+    int program;
+    return fsp_parse_count(getenv(FSP_ENV_PROGRAM), &program) ? program : 0;
 }

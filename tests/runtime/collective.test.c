@@ -70,10 +70,7 @@ static void mismatched_calls_are_named_and_survived(void **state)
                  "length is 4 on rank 0 but 2");
     assert_fails(farspan_broadcast(world, &word, 4, farspan_rank()), FARSPAN_ERR_MISMATCH, "root is 0 on rank 0 but 1");
     assert_int_equal(word, farspan_rank());
-    if (farspan_rank() == 1)
-        barrier();
-    else
-        assert_fails(farspan_heap_free(NULL), FARSPAN_ERR_MISMATCH,
+    assert_fails(farspan_rank() == 1 ? farspan_barrier(world) : farspan_heap_free(NULL), FARSPAN_ERR_MISMATCH,
                      "farspan_heap_free while rank 1 called farspan_barrier");
     assert_ok(farspan_broadcast(world, &word, 4, 1));
     assert_int_equal(word, 1);

@@ -3,7 +3,13 @@
 #define FSP_TOOLS_COMMANDS_H
 
 /* As in the shell. */
-enum { FSP_EXIT_USAGE = 2, FSP_EXIT_CANNOT_RUN = 126, FSP_EXIT_NOT_FOUND = 127, FSP_EXIT_SIGNAL = 128 };
+enum {
+    FSP_EXIT_USAGE = 2,
+    FSP_EXIT_TIMEOUT = 124,
+    FSP_EXIT_CANNOT_RUN = 126,
+    FSP_EXIT_NOT_FOUND = 127,
+    FSP_EXIT_SIGNAL = 128
+};
 
 int fsp_command_run(int argc, char **argv);
 int fsp_command_cc(int argc, char **argv);

@@ -24,11 +24,13 @@ struct fsp_launched_job {
     struct fsp_relay *relay; /* NULL without --tag-output. */
     sigset_t rank_signal_mask;
     int running;
-    int stalled_rounds; /* See verdict.c. */
+    int stalled_rounds; /* See deadlock.c. */
+    int64_t started_ns;
 
     int exit_status;
     bool failed; /* The job is being ended, and `verdict` says why. */
     char verdict[FSP_MESSAGE_SIZE];
+    char *details; /* Lines that follow it, or NULL. */
 };
 
 /* spawn.c. Destroy the job even if creating it failed. */
@@ -41,6 +43,20 @@ void fsp_job_destroy(struct fsp_launched_job *job);
 void fsp_job_fail(struct fsp_launched_job *job, int exit_status, const char *format, ...) FARSPAN_PRINTF(3, 4);
 void fsp_job_judge_exit(struct fsp_launched_job *job, int rank, int wait_status);
 void fsp_job_judge_waits(struct fsp_launched_job *job);
+
+/* deadlock.c */
+
+/* Called at every tick: whether no rank can ever go on. It first fails any waits that would rather do that. */
+bool fsp_job_find_deadlock(struct fsp_launched_job *job);
+bool fsp_job_has_left(const struct fsp_launched_job *job, int rank);
+
+/* What each rank is doing, a line for each run of ranks that do the same; NULL if there is no memory. */
+char *fsp_job_describe(const struct fsp_launched_job *job);
+
+static inline struct fsp_rank_slot *fsp_job_slot(const struct fsp_launched_job *job, int rank)
+{
+    return &job->node.control->slots[rank];
+}
 
 /* supervisor.c: the whole life of the supervisor, a child of `front`. `signals` are blocked, and are SIGCHLD and those
  * that end the job. Returns the job's exit status. */

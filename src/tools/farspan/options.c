@@ -14,6 +14,8 @@ const char fsp_run_usage[] = "usage: farspan run [OPTIONS] PROGRAM [ARGS] [: [OP
                              "  --cpus-per-rank K  bind each rank to K CPUs, in place of an equal share of the cores\n"
                              "  --bind core|none   bind ranks when there are enough cores (the default), or never\n"
                              "  --tag-output       start each line of output with [RANK]\n"
+                             "  --timeout S        end the job after S seconds, and say what each rank waits for\n"
+                             "  --keep-going       let the other ranks go on when one dies\n"
                              "\n"
                              "Standard input goes to rank 0. The exit status is that of the first rank to fail.\n";
 
@@ -23,6 +25,8 @@ static const struct option long_options[] = {
     {"cpus-per-rank", required_argument, NULL, 'c'},
     {"bind", required_argument, NULL, 'b'},
     {"tag-output", no_argument, NULL, 't'},
+    {"timeout", required_argument, NULL, 'T'},
+    {"keep-going", no_argument, NULL, 'k'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -31,6 +35,16 @@ static farspan_status parse_positive(const char *option, const char *text, int *
 {
     if (!fsp_parse_count(text, value) || *value < 1)
         return farspan_fail(FARSPAN_ERR_ARG, "%s needs a whole number from 1 up, not '%s'", option, text);
+    return FARSPAN_OK;
+}
+
+static farspan_status parse_seconds(const char *text, double *seconds)
+{
+    char *end;
+    *seconds = strtod(text, &end);
+    end += *end == 's' || *end == 'S';
+    if (*end || !(*seconds > 0 && *seconds < 1e9))
+        return farspan_fail(FARSPAN_ERR_ARG, "--timeout needs a number of seconds above 0, not '%s'", text);
     return FARSPAN_OK;
 }
 
@@ -61,6 +75,12 @@ static farspan_status parse_options(int argc, char **argv, struct fsp_run_option
             break;
         case 't':
             options->tag_output = true;
+            break;
+        case 'T':
+            status = parse_seconds(optarg, &options->timeout);
+            break;
+        case 'k':
+            options->keep_going = true;
             break;
         case 'h':
             options->help = true;

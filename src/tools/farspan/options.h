@@ -17,7 +17,8 @@ struct fsp_run_options {
     int program_count;
     int ranks;         /* Over all programs. */
     int cpus_per_rank; /* 0 for an equal share. */
-    bool bind, tag_output, help;
+    double timeout;    /* Seconds; 0 for none. */
+    bool bind, tag_output, keep_going, help;
     char **env_entries; /* The memory behind each program's `env`. */
 };
 

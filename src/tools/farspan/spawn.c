@@ -40,6 +40,11 @@ farspan_status fsp_job_create(const struct fsp_run_options *options, const sigse
     if (!job->processes || !job->masks || !job->exec_errors || !set_variables(options->programs[0].env))
         return farspan_fail(FARSPAN_ERR_NOMEM, "no memory for a job of %zu ranks", ranks);
     farspan_status status = fsp_node_create(options->ranks, options->ranks > fsp_allowed_cpus(), &job->node);
+    if (status == FARSPAN_OK) {
+        job->node.control->launcher = getpid();
+        job->node.control->keep_going = options->keep_going;
+        job->started_ns = fsp_now_ns();
+    }
     if (status == FARSPAN_OK && options->bind)
         status = fsp_bind_plan(options->ranks, options->cpus_per_rank, job->masks);
     if (status == FARSPAN_OK && options->tag_output)
@@ -49,6 +54,7 @@ farspan_status fsp_job_create(const struct fsp_run_options *options, const sigse
 
 void fsp_job_destroy(struct fsp_launched_job *job)
 {
+    free(job->details);
     free(job->masks);
     free(job->processes);
 }
@@ -67,6 +73,7 @@ static bool prepare_rank(const struct fsp_launched_job *job, int rank, const int
            (fsp_cpu_mask_count(mask) == 0 || sched_setaffinity(0, sizeof mask->sets, mask->sets) == 0) &&
            set_variables(job->processes[rank].program->env) && set_number(FSP_ENV_JOB_FD, job->node.fd) &&
            set_number(FSP_ENV_RANK, rank) && set_number(FSP_ENV_SIZE, job->options->ranks) &&
+           set_number(FSP_ENV_PROGRAM, (int)(job->processes[rank].program - job->options->programs)) &&
            sigprocmask(SIG_SETMASK, &job->rank_signal_mask, NULL) == 0;
 }
 

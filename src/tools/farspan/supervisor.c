@@ -92,7 +92,7 @@ int fsp_supervise(const struct fsp_run_options *options, pid_t front, const sigs
     if (job.relay)
         finish_relay(&job, &watched);
     if (job.failed) /* Last, so that it follows whatever the ranks had to say. */
-        fprintf(stderr, "farspan: %s\n", job.verdict);
+        fprintf(stderr, "farspan: %s\n%s", job.verdict, job.details ? job.details : "");
     fsp_job_destroy(&job);
     return job.exit_status;
 }

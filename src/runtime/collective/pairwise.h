@@ -1,0 +1,24 @@
+/* Collectives in which each piece is a message of its own: those whose lengths only the two ends know, and those that
+ * two levels would not make shorter. */
+#ifndef FSP_RUNTIME_COLLECTIVE_PAIRWISE_H
+#define FSP_RUNTIME_COLLECTIVE_PAIRWISE_H
+
+#include "runtime/collective/staged.h"
+
+/* One direction of an exchange: a piece for every member, a single piece for `peer`, or nothing. */
+struct fsp_side {
+    enum { FSP_NOTHING, FSP_SINGLE, FSP_EVERY } kind;
+    struct fsp_pieces pieces; /* Its offsets may be NULL. */
+    int peer;
+};
+
+/* With `varying`, lengths that differ between the two ends are FARSPAN_ERR_MISMATCH on every member. */
+farspan_status fsp_pairwise_exchange(farspan_team *team, const struct fsp_call *call, farspan_status status,
+                                     struct fsp_side send, struct fsp_side receive, bool varying);
+
+/* Checks a list of lengths, and gives their sum. If it has no offsets, it makes some, which `*made` then holds for
+ * freeing. */
+farspan_status fsp_prepare_pieces(const farspan_team *team, const char *call, struct fsp_pieces *pieces, size_t *total,
+                                  size_t **made);
+
+#endif

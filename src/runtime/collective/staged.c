@@ -1,0 +1,136 @@
+#include "runtime/collective/staged.h"
+
+/* The others wait while the root fills the first piece, and it waits while they empty the last. */
+#define BROADCAST_PIECE (32 * FSP_KIB)
+
+static farspan_status next_round(struct fsp_rounds *rounds)
+{
+    bool alike, agreed = rounds->agreed;
+    rounds->agreed = true;
+    return agreed ? fsp_group_round(rounds->team, rounds->call, FARSPAN_OK, &alike)
+                  : fsp_team_agree(rounds->team, rounds->call, FARSPAN_OK);
+}
+
+farspan_status fsp_staged_broadcast(struct fsp_rounds *rounds, char *buffer, size_t len, int root)
+{
+    const struct fsp_group *group = &rounds->team->local;
+    size_t most = group->size > 4 || rounds->team->endpoint->policy->spin_ns == 0 ? FSP_STAGE_SIZE : BROADCAST_PIECE;
+    for (size_t at = 0; at < len; at += most) {
+        size_t piece = fsp_min(len - at, most);
+        if (group->rank == root)
+            fsp_copy(fsp_group_outbox(group, piece), buffer + at, piece);
+        farspan_status status = next_round(rounds);
+        if (status != FARSPAN_OK)
+            return status;
+        if (group->rank != root && buffer)
+            fsp_copy(buffer + at, fsp_group_inbox(group, root, piece), piece);
+    }
+    return FARSPAN_OK;
+}
+
+/* A vector is cut into chunks, and a chunk into a slice for each member. */
+struct slicing {
+    size_t slice, len; /* In bytes. */
+    size_t chunk;
+};
+
+static size_t slice_len(const struct slicing *slicing, size_t chunk_at, int member)
+{
+    size_t at = chunk_at + (size_t)member * slicing->slice;
+    return at < slicing->len ? fsp_min(slicing->len - at, slicing->slice) : 0;
+}
+
+static void reduce_slice(const struct fsp_group *group, char *result, const char *own, size_t place, size_t len,
+                         const farspan_operator *op)
+{
+    for (int member = 0; member < group->size; member++) {
+        const char *next = member == group->rank ? own : fsp_group_inbox(group, member, FSP_STAGE_SIZE) + place;
+        if (member == 0)
+            memcpy(result, next, len);
+        else
+            op->combine(op->context, result, next, len / op->size);
+    }
+}
+
+/* In each round a member's stage holds its slices of one chunk for the others to reduce and, in the place of its own,
+ * its result for the chunk before. */
+farspan_status fsp_staged_reduce(struct fsp_rounds *rounds, const char *send, char *receive, size_t count,
+                                 const farspan_operator *op)
+{
+    const struct fsp_group *group = &rounds->team->local;
+    size_t members = (size_t)group->size;
+    size_t slice = fsp_min(FSP_STAGE_SIZE / members / op->size, fsp_divide_up(count, members)) * op->size;
+    const struct slicing slicing = {.slice = slice, .len = count * op->size, .chunk = slice * members};
+    size_t own_place = (size_t)group->rank * slice;
+    for (size_t at = 0; at < slicing.len + slicing.chunk; at += slicing.chunk) {
+        char *stage = fsp_group_outbox(group, FSP_STAGE_SIZE);
+        size_t chunk_len = at < slicing.len ? fsp_min(slicing.len - at, slicing.chunk) : 0,
+               own_len = slice_len(&slicing, at, group->rank);
+        if (chunk_len > 0)
+            memcpy(stage, send + at, fsp_min(chunk_len, own_place));
+        if (chunk_len > own_place + slice)
+            memcpy(stage + own_place + slice, send + at + own_place + slice, chunk_len - own_place - slice);
+        farspan_status status = next_round(rounds);
+        if (status != FARSPAN_OK)
+            return status;
+        for (int member = 0; receive && at > 0 && member < group->size; member++) {
+            size_t place = (size_t)member * slice, len = slice_len(&slicing, at - slicing.chunk, member);
+            if (member != group->rank && len > 0)
+                memcpy(receive + at - slicing.chunk + place, fsp_group_inbox(group, member, FSP_STAGE_SIZE) + place,
+                       len);
+        }
+        if (own_len > 0) {
+            char *result = fsp_group_outbox(group, FSP_STAGE_SIZE) + own_place;
+            reduce_slice(group, result, send + at + own_place, own_place, own_len, op);
+            if (receive)
+                memcpy(receive + at + own_place, result, own_len);
+        }
+    }
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_staged_allgather(struct fsp_rounds *rounds, const char *send, const struct fsp_pieces *pieces)
+{
+    const struct fsp_group *group = &rounds->team->local;
+    size_t longest = pieces->len, own = fsp_piece_len(pieces, rounds->team->rank), at = 0;
+    for (int member = 0; pieces->lens && member < group->size; member++)
+        longest = fsp_max(longest, pieces->lens[group->members[member]]);
+    do {
+        if (at < own)
+            fsp_copy(fsp_group_outbox(group, longest), send + at, fsp_min(own - at, FSP_STAGE_SIZE));
+        farspan_status status = next_round(rounds);
+        if (status != FARSPAN_OK)
+            return status;
+        for (int member = 0; pieces->base && member < group->size; member++) {
+            size_t len = fsp_piece_len(pieces, group->members[member]);
+            if (at < len)
+                fsp_copy(fsp_piece(pieces, group->members[member]) + at, fsp_group_inbox(group, member, longest),
+                         fsp_min(len - at, FSP_STAGE_SIZE));
+        }
+    } while ((at += FSP_STAGE_SIZE) < longest);
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_staged_alltoall(struct fsp_rounds *rounds, const char *send, char *receive, size_t len, int root)
+{
+    const struct fsp_group *group = &rounds->team->local;
+    size_t members = (size_t)group->size, rank = (size_t)group->rank, slice = fsp_min(len, FSP_STAGE_SIZE / members);
+    bool sends = root < 0 || root == group->rank;
+    for (size_t at = 0; at < len; at += slice) {
+        size_t piece = fsp_min(len - at, slice);
+        for (size_t member = 0; sends && member < members; member++)
+            if (member != rank)
+                fsp_copy(fsp_group_outbox(group, slice * members) + member * slice, send + member * len + at, piece);
+        farspan_status status = next_round(rounds);
+        if (status != FARSPAN_OK)
+            return status;
+        for (int member = root < 0 ? 0 : root; member < (root < 0 ? group->size : root + 1); member++) {
+            char *dest = receive + (root < 0 ? (size_t)member * len : 0) + at;
+            const char *src = member == group->rank ? send + rank * len + at
+                                                    : fsp_group_inbox(group, member, slice * members) + rank * slice;
+            if (dest != src)
+                fsp_copy(dest, src, piece);
+        }
+    }
+    return FARSPAN_OK;
+}

@@ -1,0 +1,55 @@
+/* Collectives among the members on one node, through their stages: each member fills one while the others empty the one
+ * before. Ranks here are places in the group, which has at least two. */
+#ifndef FSP_RUNTIME_COLLECTIVE_STAGED_H
+#define FSP_RUNTIME_COLLECTIVE_STAGED_H
+
+#include "runtime/collective/round.h"
+
+/* The rounds of one collective. Unless it has agreed already, the first is its agreement, and the team is of one node.
+ */
+struct fsp_rounds {
+    farspan_team *team;
+    const struct fsp_call *call;
+    bool agreed;
+};
+
+/* A buffer with a piece for each member of a team. */
+struct fsp_pieces {
+    char *base;
+    size_t len;                   /* Of each piece, unless there are `lens`. */
+    const size_t *lens, *offsets; /* Both or neither. */
+};
+
+static inline size_t fsp_piece_len(const struct fsp_pieces *pieces, int rank)
+{
+    return pieces->lens ? pieces->lens[rank] : pieces->len;
+}
+
+/* NULL for an empty piece. */
+static inline char *fsp_piece(const struct fsp_pieces *pieces, int rank)
+{
+    if (fsp_piece_len(pieces, rank) == 0)
+        return NULL;
+    return pieces->base + (pieces->lens ? pieces->offsets[rank] : (size_t)rank * pieces->len);
+}
+
+/* `len` is above 0. A member that wants no copy passes NULL. */
+farspan_status fsp_staged_broadcast(struct fsp_rounds *rounds, char *buffer, size_t len, int root);
+
+/* Whether a group of up to `members` can reduce such elements. */
+static inline bool fsp_staged_can_reduce(int members, const farspan_operator *op)
+{
+    return op->size <= FSP_STAGE_SIZE / (size_t)members;
+}
+
+/* `count` is above 0. A member that wants no result passes NULL. */
+farspan_status fsp_staged_reduce(struct fsp_rounds *rounds, const char *send, char *receive, size_t count,
+                                 const farspan_operator *op);
+
+/* `pieces` are by rank in the team. A member that wants none has a NULL base. */
+farspan_status fsp_staged_allgather(struct fsp_rounds *rounds, const char *send, const struct fsp_pieces *pieces);
+
+/* With a `root`, only that one sends, and `receive` is a single piece. Otherwise it is -1. */
+farspan_status fsp_staged_alltoall(struct fsp_rounds *rounds, const char *send, char *receive, size_t len, int root);
+
+#endif

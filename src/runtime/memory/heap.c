@@ -1,0 +1,211 @@
+/* The symmetric heap. Each member takes a block of its own heap, and the members then compare offsets. Those are the
+ * same at once unless allocations over other teams have made the heaps differ; then they search upward for a common
+ * one. */
+#include <farspan/heap.h>
+
+#include "base/numa.h"
+#include "base/settings.h"
+#include "node/budget.h"
+#include "runtime/collective/round.h"
+#include "runtime/memory/pool.h"
+#include "runtime/memory/segment.h"
+
+static struct fsp_pool heap;
+
+farspan_status fsp_heaps_open(void)
+{
+    static const char machine[] = "all that the machine's memory, `ulimit -v` and `ulimit -f` allow",
+                      setting[] = "the cap that FARSPAN_HEAP_SIZE sets";
+    const struct fsp_node *node = &fsp_job.node;
+    const struct fsp_engine *engine = &fsp_job.engine;
+    size_t cap, size = engine->heap ? engine->heap_size : node->control->heap_size;
+    farspan_status status = fsp_setting_number(FSP_SETTING_HEAP_SIZE, &cap);
+    if (status != FARSPAN_OK)
+        return status;
+    bool capped = cap > 0 && cap <= size;
+    char *own = fsp_node_heap(node, node->rank);
+    fsp_pool_open(&heap, engine->heap ? engine->heap : own, capped ? fsp_round_up(cap, FARSPAN_HEAP_ALIGNMENT) : size,
+                  capped         ? setting
+                  : engine->heap ? engine->heap_limit
+                                 : machine);
+    heap.foreign = engine->heap != NULL;
+    heap.top = &farspan_map.heap.size;
+    fsp_pool_open(&fsp_local_pool, fsp_node_local_heap(node, node->rank),
+                  node->control->heap_stride - node->control->heap_size,
+                  capped ? "which follows FARSPAN_HEAP_SIZE" : machine);
+    int home = fsp_numa_is_split("") ? fsp_numa_home("") : -1;
+    if (home >= 0) /* Whoever touches a page first, it comes from our domain. */
+        fsp_numa_place(own, node->control->heap_stride, home);
+    return fsp_segments_open(heap.base);
+}
+
+void fsp_heaps_close(void)
+{
+    fsp_pool_close(&fsp_local_pool);
+    fsp_pool_close(&heap);
+    fsp_budget_close(&fsp_job.node);
+}
+
+/* Names a block to the other ranks. */
+static uint64_t offset_of(const char *block)
+{
+    return block ? (uintptr_t)block - (uintptr_t)heap.base : UINT64_MAX;
+}
+
+/* Agrees, and gives the highest of the members' values and whether all are the same. */
+static farspan_status compare(farspan_team *team, const struct fsp_call *call, farspan_status status, uint64_t value,
+                              uint64_t *highest, bool *same)
+{
+    uint64_t extremes[2] = {value, ~value};
+    farspan_operator maximum;
+    farspan_operator_of(FARSPAN_U64, FARSPAN_MAX, &maximum);
+    fsp_flush_living(fsp_call_name(call));
+    status = fsp_team_agree_reducing(team, call, status, extremes, extremes, 2, &maximum);
+    *highest = extremes[0];
+    *same = extremes[0] == ~extremes[1];
+    return status;
+}
+
+/* A block is zeroed before the last agreement, after which others may put. */
+static farspan_status take_common_block(farspan_team *team, const struct fsp_call *call, farspan_status status,
+                                        struct fsp_order order, void **block)
+{
+    for (;;) {
+        char *mine = NULL;
+        if (status == FARSPAN_OK && order.size > 0)
+            status = fsp_pool_allocate(&heap, &order, &mine);
+        uint64_t highest;
+        bool same;
+        status = compare(team, call, status, offset_of(mine), &highest, &same);
+        if (status == FARSPAN_OK && same) {
+            *block = mine;
+            return FARSPAN_OK;
+        }
+        fsp_pool_free(&heap, mine, false);
+        if (status != FARSPAN_OK)
+            return status;
+        order.from = order.at_least ? highest : 0;
+        order.at_least = true;
+    }
+}
+
+static farspan_status check_alignment(const char *call, size_t alignment)
+{
+    size_t largest = heap.foreign ? 4 * FSP_KIB : fsp_node_heap_alignment(&fsp_job.node);
+    if (alignment == 0 || (alignment & (alignment - 1)) != 0)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the alignment %zu is not a power of two", call, alignment);
+    if (alignment > largest)
+        return farspan_fail(FARSPAN_ERR_LIMIT, "%s: the alignment %zu is above the limit of %zu", call, alignment,
+                            largest);
+    return FARSPAN_OK;
+}
+
+static farspan_status allocate(enum fsp_call_id id, farspan_team *team, size_t alignment, size_t count, size_t element,
+                               bool zeroed, void **block)
+{
+    struct fsp_call call = {id, {0, alignment, zeroed}};
+    const char *name = fsp_call_name(&call);
+    farspan_status status = fsp_team_check_ranks(team, name);
+    if (status != FARSPAN_OK)
+        return status;
+    struct fsp_order order = {.call = name, .alignment = alignment, .zeroed = zeroed, .copies = team->local.size};
+    if (__builtin_mul_overflow(count, element, &order.size))
+        status =
+            farspan_fail(FARSPAN_ERR_NOMEM, "%s: %zu elements of %zu bytes overflow a size_t", name, count, element);
+    if (status == FARSPAN_OK)
+        status = fsp_check_output(name, block);
+    if (status == FARSPAN_OK)
+        status = check_alignment(name, alignment);
+    call.args[0] = order.size;
+    return take_common_block(team, &call, status, order, block);
+}
+
+farspan_status farspan_heap_alloc(size_t size, void **block)
+{
+    return allocate(FSP_CALL_HEAP_ALLOC, farspan_team_world(), FARSPAN_HEAP_ALIGNMENT, 1, size, false, block);
+}
+
+farspan_status farspan_heap_alloc_zeroed(size_t count, size_t size, void **block)
+{
+    return allocate(FSP_CALL_HEAP_ALLOC_ZEROED, farspan_team_world(), FARSPAN_HEAP_ALIGNMENT, count, size, true, block);
+}
+
+farspan_status farspan_heap_alloc_aligned(size_t alignment, size_t size, void **block)
+{
+    return allocate(FSP_CALL_HEAP_ALLOC_ALIGNED, farspan_team_world(), alignment, 1, size, false, block);
+}
+
+farspan_status farspan_team_alloc(farspan_team *team, size_t alignment, size_t size, bool zeroed, void **block)
+{
+    return allocate(FSP_CALL_TEAM_ALLOC, team, alignment ? alignment : FARSPAN_HEAP_ALIGNMENT, 1, size, zeroed, block);
+}
+
+static farspan_status find_block(const char *call, const void *block, size_t *size)
+{
+    *size = fsp_pool_size_of(&heap, block);
+    if (block && *size == 0)
+        return farspan_fail(FARSPAN_ERR_NOT_SYMMETRIC, "%s: %p on rank %d is not the start of a live heap block", call,
+                            block, fsp_job.rank);
+    return FARSPAN_OK;
+}
+
+farspan_status farspan_heap_realloc(void *block, size_t size, void **resized)
+{
+    farspan_team *world = farspan_team_world();
+    farspan_status status = fsp_team_check(world, __func__);
+    if (status != FARSPAN_OK)
+        return status;
+    size_t old_size;
+    if ((status = find_block(__func__, block, &old_size)) == FARSPAN_OK)
+        status = fsp_check_output(__func__, resized);
+    struct fsp_call call = {FSP_CALL_HEAP_REALLOC, {size, offset_of(block)}};
+    bool grown = status == FARSPAN_OK && block && size > old_size && fsp_pool_resize(&heap, block, size), same;
+    uint64_t any_must_move;
+    status = compare(world, &call, status, size > old_size && !grown, &any_must_move, &same);
+    if (grown && (status != FARSPAN_OK || any_must_move))
+        fsp_pool_resize(&heap, block, old_size);
+    if (status != FARSPAN_OK)
+        return status;
+    void *result = size > 0 ? block : NULL;
+    if (any_must_move) {
+        struct fsp_order order = {
+            .call = __func__, .size = size, .alignment = FARSPAN_HEAP_ALIGNMENT, .copies = world->local.size};
+        if ((status = take_common_block(world, &call, status, order, &result)) != FARSPAN_OK)
+            return status;
+        fsp_copy(result, block, old_size);
+        /* Nobody puts into a block that is still being copied. */
+        if ((status = fsp_team_agree(world, &call, status)) != FARSPAN_OK) {
+            fsp_pool_free(&heap, result, false);
+            return status;
+        }
+    }
+    if (result != block)
+        fsp_pool_free(&heap, block, false);
+    else if (size < old_size)
+        fsp_pool_resize(&heap, block, size);
+    *resized = result;
+    return FARSPAN_OK;
+}
+
+static farspan_status release(enum fsp_call_id id, farspan_team *team, void *block)
+{
+    struct fsp_call call = {id, {offset_of(block)}};
+    farspan_status status = fsp_team_check_ranks(team, fsp_call_name(&call));
+    if (status != FARSPAN_OK)
+        return status;
+    size_t size;
+    status = fsp_team_barrier(team, &call, find_block(fsp_call_name(&call), block, &size));
+    if (status == FARSPAN_OK)
+        fsp_pool_free(&heap, block, false);
+    return status;
+}
+
+farspan_status farspan_heap_free(void *block)
+{
+    return release(FSP_CALL_HEAP_FREE, farspan_team_world(), block);
+}
+
+farspan_status farspan_team_free(farspan_team *team, void *block)
+{
+    return release(FSP_CALL_TEAM_FREE, team, block);
+}

@@ -1,0 +1,49 @@
+/* One of this rank's two heaps: its address range, its allocator and its share of the node's budget. Thread-safe. */
+#ifndef FSP_RUNTIME_MEMORY_POOL_H
+#define FSP_RUNTIME_MEMORY_POOL_H
+
+#include "runtime/memory/arena.h"
+
+#include <pthread.h>
+
+struct fsp_pool {
+    pthread_mutex_t lock;
+    struct fsp_arena arena;
+    char *base;
+    size_t committed;
+    size_t charged;    /* To the budget. */
+    size_t *top;       /* Kept at the end of the highest live block; may be NULL. */
+    bool foreign;      /* An engine's memory, and not the node's. */
+    const char *limit; /* Why there is no more. */
+};
+
+/* What to allocate. */
+struct fsp_order {
+    const char *call;
+    size_t size, alignment;
+    bool zeroed;
+    bool sparse;   /* Little of it will be touched, so the budget leaves it out. Freeing must say so too. */
+    int copies;    /* Ranks of the node that ask alike, for a message. */
+    bool at_least; /* Take the lowest place at or above `from`, and not the quickest to find. */
+    size_t from;
+};
+
+void fsp_pool_open(struct fsp_pool *pool, char *base, size_t capacity, const char *limit);
+void fsp_pool_close(struct fsp_pool *pool);
+
+/* `order->size` is above 0. Fails with FARSPAN_ERR_NOMEM. */
+farspan_status fsp_pool_allocate(struct fsp_pool *pool, const struct fsp_order *order, char **block);
+
+/* The size of the live block that starts at `block`, or 0. */
+size_t fsp_pool_size_of(struct fsp_pool *pool, const void *block);
+
+/* Changes a live block's size where it is, if it can. */
+bool fsp_pool_resize(struct fsp_pool *pool, char *block, size_t size);
+
+/* Returns false if `block` is not the start of a live one. */
+bool fsp_pool_free(struct fsp_pool *pool, const void *block, bool sparse);
+
+/* heap.c and local.c */
+extern struct fsp_pool fsp_local_pool;
+
+#endif

@@ -1,0 +1,239 @@
+#include "runtime/memory/segment.h"
+
+#include "node/exposure.h"
+#include "runtime/collective/round.h"
+
+#include <farspan/collective.h>
+#include <farspan/remote.h>
+#include <farspan/segment.h>
+
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+/* What a rank says about its part of a registered range. */
+struct card {
+    uint64_t address, size, at;
+    int32_t fd; /* -1 unless it is exposed. */
+    int32_t reserved;
+};
+
+struct registered {
+    farspan_segment map;
+    struct card *cards;
+    char **mappings; /* Like `map.peers`, but they outlast a rank's failure. */
+};
+
+farspan_address_map farspan_map;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Keeps a registration and a failure apart. */
+static struct registered segments[FARSPAN_MAX_SEGMENTS];
+static _Atomic int segment_count; /* Stored with release, after the entry; loaded with acquire. */
+
+static int count_segments(void)
+{
+    return atomic_load_explicit(&segment_count, memory_order_acquire);
+}
+
+farspan_status fsp_segments_open(char *heap)
+{
+    char **peers = calloc((size_t)fsp_job.size, sizeof *peers);
+    if (!peers)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "no memory for a table of %d ranks", fsp_job.size);
+    for (int rank = 0; rank < fsp_job.size; rank++)
+        if (fsp_is_mapped(rank))
+            peers[rank] = fsp_job.engine.heap ? fsp_job.engine.heap_of[rank]
+                                              : fsp_node_heap(&fsp_job.node, fsp_job.peers[rank].slot_index);
+    peers[fsp_job.rank] = heap;
+    farspan_map = (farspan_address_map){.ranks = fsp_job.size, .heap = {.base = heap, .peers = peers}};
+    return FARSPAN_OK;
+}
+
+static void release(struct registered *segment)
+{
+    for (int rank = 0; segment->mappings && rank < fsp_job.size; rank++)
+        if (segment->mappings[rank])
+            fsp_unmap_exposed(segment->mappings[rank], segment->map.size);
+    free(segment->mappings);
+    free(segment->map.peers);
+    free(segment->cards);
+}
+
+void fsp_segments_close(void)
+{
+    for (int i = count_segments() - 1; i >= 0; i--)
+        release(&segments[i]);
+    atomic_store_explicit(&segment_count, 0, memory_order_release);
+    free(farspan_map.heap.peers);
+    farspan_map = (farspan_address_map){0};
+}
+
+void fsp_segments_forget(int rank)
+{
+    pthread_mutex_lock(&lock);
+    __atomic_store_n(&farspan_map.heap.peers[rank], NULL, __ATOMIC_RELAXED); /* See fsp_is_mapped(). */
+    for (int i = 0; i < count_segments(); i++)
+        __atomic_store_n(&segments[i].map.peers[rank], NULL, __ATOMIC_RELAXED);
+    atomic_store_explicit(&fsp_job.peers[rank].mapped, false, memory_order_seq_cst);
+    pthread_mutex_unlock(&lock);
+}
+
+/* Whether `len` bytes at `address` lie in the `size` bytes at `base`, and where. */
+static bool lies_in(uint64_t address, size_t len, uint64_t base, size_t size, size_t *offset)
+{
+    *offset = address - base;
+    return *offset < size && len <= size - *offset;
+}
+
+static bool find_symmetric(int rank, const void *address, size_t len, struct fsp_place *place)
+{
+    for (int i = -1; i < count_segments(); i++) {
+        const farspan_segment *map = i < 0 ? &farspan_map.heap : &segments[i].map;
+        size_t offset;
+        if (lies_in((uintptr_t)address, len, (uintptr_t)map->base, FARSPAN_PEEK(map->size), &offset)) {
+            uint64_t base = i < 0 ? fsp_job.peers[rank].heap_address : segments[i].cards[rank].address;
+            *place = fsp_place_after((struct fsp_place){rank, FARSPAN_PEEK(map->peers[rank]), base}, offset);
+            return true;
+        }
+    }
+    return false;
+}
+
+farspan_status fsp_place_symmetric(const char *call, int rank, const void *address, size_t len, struct fsp_place *place)
+{
+    if (!fsp_is_rank(rank))
+        return fsp_check_rank(call, rank);
+    if (find_symmetric(rank, address, len, place))
+        return FARSPAN_OK;
+    return farspan_fail(FARSPAN_ERR_NOT_SYMMETRIC,
+                        "%s: the %zu bytes at %p are not symmetric: the heap's blocks lie in the %zu bytes at %p", call,
+                        len, address, FARSPAN_PEEK(farspan_map.heap.size), (void *)farspan_map.heap.base);
+}
+
+bool farspan_is_symmetric(const void *address, size_t len)
+{
+    struct fsp_place place;
+    return fsp_job_ready() && find_symmetric(fsp_job.rank, address, len, &place);
+}
+
+static uint64_t heaps_address_on(int rank)
+{
+    return atomic_load_explicit(&fsp_job.peers[rank].slot->heaps_at, memory_order_acquire); /* See there. */
+}
+
+static char *find_mapping(int rank, uint64_t address, size_t len)
+{
+    size_t offset;
+    uint64_t heaps = heaps_address_on(rank);
+    if (heaps && lies_in(address, len, heaps, fsp_node_heaps_size(&fsp_job.node), &offset))
+        return fsp_job.node.heaps + offset;
+    char *base = NULL;
+    if (lies_in(address, len, fsp_job.peers[rank].heap_address, fsp_job.engine.heap_size, &offset))
+        base = FARSPAN_PEEK(farspan_map.heap.peers[rank]);
+    for (int i = 0; !base && i < count_segments(); i++)
+        if (lies_in(address, len, segments[i].cards[rank].address, segments[i].map.size, &offset))
+            base = FARSPAN_PEEK(segments[i].map.peers[rank]);
+    return base ? base + offset : NULL;
+}
+
+struct fsp_place fsp_place_remote(int rank, uint64_t address, size_t len)
+{
+    char *pointer = rank == fsp_job.rank  ? fsp_pointer_from(address)
+                    : fsp_is_mapped(rank) ? find_mapping(rank, address, len)
+                                          : NULL;
+    return (struct fsp_place){rank, pointer, address};
+}
+
+struct fsp_place fsp_place_local(int rank, size_t offset)
+{
+    const struct fsp_peer *peer = &fsp_job.peers[rank];
+    char *heap = fsp_is_mapped(rank) ? fsp_node_local_heap(&fsp_job.node, peer->slot_index) : NULL;
+    return fsp_place_after((struct fsp_place){rank, heap, peer->local_address}, offset);
+}
+
+bool farspan_shares_addresses(int rank)
+{
+    return fsp_is_rank(rank) && (rank == fsp_job.rank || (fsp_is_mapped(rank) && !fsp_job.engine.heap &&
+                                                          heaps_address_on(rank) == (uintptr_t)fsp_job.node.heaps));
+}
+
+void *farspan_remote_pointer(int rank, const void *address, size_t len)
+{
+    return fsp_is_rank(rank) ? fsp_place_remote(rank, (uintptr_t)address, len).pointer : NULL;
+}
+
+static farspan_status check_range(const char *call, const void *base, size_t size)
+{
+    if (!base || size == 0 || size > UINTPTR_MAX / 2 - (uintptr_t)base % (UINTPTR_MAX / 2))
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: %zu bytes at %p are no range of memory", call, size, base);
+    return FARSPAN_OK;
+}
+
+farspan_status farspan_segment_expose(void *base, size_t size)
+{
+    farspan_status status = check_range(__func__, base, size);
+    if (status == FARSPAN_OK && (status = fsp_expose(base, size)) != FARSPAN_OK)
+        return farspan_fail(status, "%s: %s", __func__, farspan_last_error());
+    return status;
+}
+
+static void map_neighbours(struct registered *segment)
+{
+    for (int rank = 0; rank < fsp_job.size; rank++)
+        segment->map.size = fsp_min(segment->map.size, segment->cards[rank].size);
+    uint64_t own_namespace = fsp_node_slot(&fsp_job.node)->pid_namespace;
+    for (int rank = 0; rank < fsp_job.size; rank++) {
+        const struct card *card = &segment->cards[rank];
+        const struct fsp_rank_slot *slot = fsp_job.peers[rank].slot;
+        if (rank != fsp_job.rank && fsp_is_mapped(rank) && card->fd >= 0 && slot->pid_namespace == own_namespace)
+            segment->mappings[rank] = fsp_map_exposed(slot->pid, card->fd, card->at, segment->map.size);
+    }
+}
+
+static void publish(const struct registered *segment)
+{
+    pthread_mutex_lock(&lock);
+    for (int rank = 0; rank < fsp_job.size; rank++)
+        segment->map.peers[rank] = rank == fsp_job.rank  ? segment->map.base
+                                   : fsp_is_mapped(rank) ? segment->mappings[rank]
+                                                         : NULL;
+    int index = count_segments();
+    segments[index] = *segment;
+    atomic_store_explicit(&segment_count, index + 1, memory_order_release);
+    if (index == 0) { /* The size comes last: until then no address falls in the range. */
+        farspan_map.data.base = segment->map.base;
+        farspan_map.data.peers = segment->map.peers;
+        __atomic_store_n(&farspan_map.data.size, segment->map.size, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+farspan_status farspan_segment_register(void *base, size_t size)
+{
+    farspan_team *world = farspan_team_world();
+    farspan_status status = fsp_team_check(world, __func__);
+    if (status != FARSPAN_OK)
+        return status;
+    size_t ranks = (size_t)fsp_job.size, at = 0;
+    struct registered segment = {.map = {.base = base, .size = size, .peers = calloc(ranks, sizeof(char *))},
+                                 .cards = calloc(ranks, sizeof *segment.cards),
+                                 .mappings = calloc(ranks, sizeof(char *))};
+    status = check_range(__func__, base, size);
+    if (status == FARSPAN_OK && count_segments() == FARSPAN_MAX_SEGMENTS)
+        status = farspan_fail(FARSPAN_ERR_LIMIT, "%s: the limit is %d ranges", __func__, FARSPAN_MAX_SEGMENTS);
+    if (status == FARSPAN_OK && !(segment.map.peers && segment.cards && segment.mappings))
+        status = farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for a table of %zu ranks", __func__, ranks);
+    int fd = -1;
+    fsp_find_exposed(base, size, &fd, &at);
+    struct card mine = {.address = (uintptr_t)base, .size = size, .at = at, .fd = fd};
+    struct fsp_call call = {FSP_CALL_SEGMENT_REGISTER, {0}};
+    if ((status = fsp_team_allgather(world, &call, status, &mine, segment.cards, sizeof mine)) == FARSPAN_OK) {
+        map_neighbours(&segment);
+        status = fsp_team_agree(world, &call, status); /* No rank ends while another still opens its descriptor. */
+    }
+    if (status == FARSPAN_OK)
+        publish(&segment);
+    else
+        release(&segment);
+    return status;
+}

@@ -1,0 +1,148 @@
+#include "runtime/message/buffer.h"
+
+#include "runtime/memory/arena.h"
+#include "runtime/transport/packet.h"
+
+#include <stdlib.h>
+
+struct parcel {
+    farspan_request request;
+    struct fsp_block *block; /* NULL for an empty message. */
+    TAILQ_ENTRY(parcel) link;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards all that follows. */
+static char *memory;
+static struct fsp_arena arena;
+static size_t used;
+static TAILQ_HEAD(, parcel) parcels = TAILQ_HEAD_INITIALIZER(parcels);
+
+static void release(struct parcel *parcel)
+{
+    TAILQ_REMOVE(&parcels, parcel, link);
+    if (parcel->block) {
+        used -= parcel->block->size;
+        fsp_arena_release(&arena, parcel->block);
+    }
+    free(parcel);
+}
+
+/* Frees the messages that have been received: the oldest ones, or all. One that failed stays for the detaching to
+ * report. */
+static void reclaim(bool thorough)
+{
+    for (struct parcel *parcel = TAILQ_FIRST(&parcels), *next; parcel; parcel = next) {
+        next = TAILQ_NEXT(parcel, link);
+        if (fsp_request_is_done(&parcel->request) && parcel->request.status == FARSPAN_OK)
+            release(parcel);
+        else if (!thorough)
+            return;
+    }
+}
+
+static farspan_status find_room(const char *call, size_t len, struct fsp_block **block)
+{
+    if (!memory)
+        return farspan_fail(FARSPAN_ERR_BUFFER_FULL, "%s: no buffer is attached for a buffered send of %zu bytes", call,
+                            len);
+    reclaim(false);
+    farspan_status status = len > 0 ? fsp_arena_prepare(&arena) : FARSPAN_OK;
+    if (status != FARSPAN_OK || len == 0)
+        return status;
+    size_t offset;
+    struct fsp_block *hole = fsp_arena_find(&arena, len, 1, &offset);
+    if (!hole) {
+        reclaim(true);
+        hole = fsp_arena_find(&arena, len, 1, &offset);
+    }
+    if (!hole)
+        return farspan_fail(FARSPAN_ERR_BUFFER_FULL,
+                            "%s: no room for %zu bytes in the attached buffer of %zu, of which %zu are in use", call,
+                            len, arena.capacity, used);
+    fsp_arena_take(&arena, hole, offset, len);
+    used += len;
+    *block = fsp_arena_lookup(&arena, offset);
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_send_buffered(const struct fsp_route *route, const void *buffer, size_t len)
+{
+    struct parcel *parcel = calloc(1, sizeof *parcel);
+    if (!parcel)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for a record", route->call);
+    if (route->team->endpoint == &fsp_endpoint) /* Word of earlier messages may have arrived. */
+        fsp_drain();
+    pthread_mutex_lock(&lock);
+    farspan_status status = find_room(route->call, len, &parcel->block);
+    if (status == FARSPAN_OK) {
+        char *copy = parcel->block ? memory + parcel->block->offset : NULL;
+        fsp_copy(copy, buffer, len);
+        TAILQ_INSERT_TAIL(&parcels, parcel, link);
+        fsp_send_post(route, copy, len, FARSPAN_SEND_SYNCHRONOUS, &parcel->request);
+        if (fsp_request_is_done(&parcel->request)) {
+            status = fsp_request_finish(&parcel->request, NULL);
+            release(parcel);
+        }
+    } else {
+        free(parcel);
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+farspan_status farspan_buffer_attach(void *buffer, size_t size)
+{
+    if (!buffer || size == 0)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: %zu bytes at %p are no buffer", __func__, size, buffer);
+    pthread_mutex_lock(&lock);
+    bool vacant = !memory;
+    if (vacant) {
+        memory = buffer;
+        fsp_arena_init(&arena, size);
+    }
+    pthread_mutex_unlock(&lock);
+    return vacant ? FARSPAN_OK : farspan_fail(FARSPAN_ERR_ARG, "%s: a buffer is attached already", __func__);
+}
+
+static void forget_buffer(void)
+{
+    fsp_arena_destroy(&arena);
+    memory = NULL;
+}
+
+farspan_status farspan_buffer_detach(void **buffer, size_t *size)
+{
+    farspan_status status = fsp_check_may_wait(__func__);
+    if (status != FARSPAN_OK)
+        return status;
+    pthread_mutex_lock(&lock);
+    if (memory) {
+        for (struct parcel *parcel; (parcel = TAILQ_FIRST(&parcels)); release(parcel)) {
+            parcel->request.call = __func__;
+            farspan_status outcome = fsp_request_finish(&parcel->request, NULL);
+            status = outcome != FARSPAN_OK ? outcome : status;
+        }
+        if (buffer)
+            *buffer = memory;
+        if (size)
+            *size = arena.capacity;
+        forget_buffer();
+    } else {
+        status = farspan_fail(FARSPAN_ERR_ARG, "%s: no buffer is attached", __func__);
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+void fsp_buffer_close(void)
+{
+    pthread_mutex_lock(&lock);
+    for (struct parcel *parcel = TAILQ_FIRST(&parcels), *next; parcel; parcel = next) {
+        next = TAILQ_NEXT(parcel, link);
+        if (parcel->request.endpoint == &fsp_endpoint)
+            release(parcel);
+    }
+    if (memory && TAILQ_EMPTY(&parcels))
+        forget_buffer();
+    pthread_mutex_unlock(&lock);
+}

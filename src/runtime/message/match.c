@@ -1,0 +1,351 @@
+#include "runtime/message/match.h"
+
+#include "runtime/memory/segment.h"
+
+#include <stdlib.h>
+
+struct envelope {
+    uint64_t context;
+    int source; /* Its endpoint's index. */
+    int rank;   /* Its place in the team. */
+    int tag;
+    uint16_t form;
+    size_t len;
+    uint64_t serial; /* Of the sender's request, if that waits for the match; or 0. */
+};
+
+enum {
+    BY_ADDRESS = 1, /* The payload is the data's address. */
+    READY = 2,
+};
+
+struct fsp_arrival {
+    TAILQ_ENTRY(fsp_arrival) in_order, by_source;
+    struct envelope envelope;
+    char payload[];
+};
+
+struct fsp_endpoint fsp_endpoint;
+
+void fsp_endpoint_open(struct fsp_endpoint *endpoint, int index, struct fsp_event *doorbell,
+                       const struct fsp_wait_policy *policy)
+{
+    *endpoint = (struct fsp_endpoint){
+        .index = index, .doorbell = doorbell, .policy = policy, .collectives_lock = PTHREAD_MUTEX_INITIALIZER};
+    TAILQ_INIT(&endpoint->posted);
+    TAILQ_INIT(&endpoint->unmatched);
+    TAILQ_INIT(&endpoint->arrivals);
+    for (int i = 0; i < FSP_SOURCE_BUCKETS; i++)
+        TAILQ_INIT(&endpoint->by_source[i]);
+}
+
+void fsp_endpoint_close(struct fsp_endpoint *endpoint)
+{
+    for (struct fsp_arrival *arrival; (arrival = TAILQ_FIRST(&endpoint->arrivals)); free(arrival))
+        TAILQ_REMOVE(&endpoint->arrivals, arrival, in_order);
+}
+
+/* The endpoint `index` among the same threads as `endpoint`, which lie in one array. */
+static struct fsp_endpoint *fellow(struct fsp_endpoint *endpoint, int index)
+{
+    return endpoint + (index - endpoint->index);
+}
+
+static bool is_in_process(const struct fsp_endpoint *endpoint, int index)
+{
+    return endpoint != &fsp_endpoint || index == endpoint->index;
+}
+
+static void settle_send(struct fsp_endpoint *endpoint, uint64_t serial, farspan_status status)
+{
+    fsp_spin_lock(&endpoint->lock);
+    farspan_request *request = TAILQ_FIRST(&endpoint->unmatched);
+    while (request && request->serial != serial)
+        request = TAILQ_NEXT(request, link);
+    if (request) { /* Or else it has been given up. */
+        TAILQ_REMOVE(&endpoint->unmatched, request, link);
+        request->queued = false;
+    }
+    fsp_spin_unlock(&endpoint->lock);
+    if (request)
+        fsp_request_complete(request, status);
+}
+
+void fsp_deliver_matched(const struct fsp_packet *header, const void *payload, size_t len)
+{
+    (void)payload;
+    (void)len;
+    settle_send(&fsp_endpoint, header->word[0], (farspan_status)header->detail);
+}
+
+static void answer(struct fsp_endpoint *endpoint, int source, uint64_t serial, farspan_status status)
+{
+    if (is_in_process(endpoint, source))
+        settle_send(fellow(endpoint, source), serial, status);
+    else
+        fsp_packet_answer(
+            source, &(struct fsp_packet){.kind = FSP_PACKET_MATCHED, .detail = (uint16_t)status, .word = {serial}},
+            NULL, 0);
+}
+
+/* The answer goes first: once the request is complete, this rank may announce that it has left. */
+static void finish_receive(struct fsp_completion *completion)
+{
+    farspan_request *request = FSP_CONTAINER(completion, farspan_request, completion);
+    if (request->serial)
+        answer(request->endpoint, request->source, request->serial, FARSPAN_OK);
+    fsp_request_complete(request, request->info.length > request->capacity ? FARSPAN_ERR_TRUNCATED : FARSPAN_OK);
+}
+
+static farspan_message_info describe(const struct envelope *envelope, const int *index_of)
+{
+    return (farspan_message_info){
+        .source = index_of ? index_of[envelope->rank] : envelope->rank, .tag = envelope->tag, .length = envelope->len};
+}
+
+static void accept_message(farspan_request *request, const struct envelope *envelope, const void *payload)
+{
+    size_t len = fsp_min(envelope->len, request->capacity);
+    request->info = describe(envelope, request->filter.index_of);
+    request->source = envelope->source;
+    request->serial = envelope->serial;
+    if (envelope->form & BY_ADDRESS && len > 0) {
+        uint64_t address;
+        memcpy(&address, payload, sizeof address);
+        if (!is_in_process(request->endpoint, envelope->source)) {
+            request->completion.finish = finish_receive;
+            atomic_store_explicit(&request->server, envelope->source, memory_order_seq_cst); /* See `server`. */
+            if (fsp_far_get(request->call, fsp_place_remote(envelope->source, address, len), request->buffer, len,
+                            &request->completion) != FARSPAN_OK)
+                fsp_request_lose(request, envelope->source);
+            return;
+        }
+        payload = fsp_pointer_from(address);
+    }
+    fsp_copy(request->buffer, payload, len);
+    finish_receive(&request->completion);
+}
+
+static bool fits(const struct fsp_filter *filter, const struct envelope *envelope)
+{
+    return filter->context == envelope->context && (filter->tag == FARSPAN_ANY_TAG || filter->tag == envelope->tag) &&
+           (filter->rank == envelope->rank ||
+            (filter->rank == FARSPAN_ANY_RANK && (!filter->index_of || filter->index_of[envelope->rank] >= 0)));
+}
+
+static struct fsp_arrival_queue *bucket_of(struct fsp_endpoint *endpoint, int rank)
+{
+    return &endpoint->by_source[(unsigned)rank % FSP_SOURCE_BUCKETS];
+}
+
+static farspan_request *take_posted(struct fsp_endpoint *endpoint, const struct envelope *envelope)
+{
+    farspan_request *request = TAILQ_FIRST(&endpoint->posted);
+    while (request && !fits(&request->filter, envelope))
+        request = TAILQ_NEXT(request, link);
+    if (request) {
+        TAILQ_REMOVE(&endpoint->posted, request, link);
+        request->queued = false;
+    }
+    return request;
+}
+
+static struct fsp_arrival *copy_arrival(const struct envelope *envelope, const void *payload, size_t len)
+{
+    struct fsp_arrival *arrival = malloc(sizeof *arrival + len);
+    if (!arrival)
+        fsp_job_fatal("there is no memory for the messages that have not been received yet");
+    arrival->envelope = *envelope;
+    fsp_copy(arrival->payload, payload, len);
+    return arrival;
+}
+
+static void arrive(struct fsp_endpoint *endpoint, const struct envelope *envelope, const void *payload, size_t len)
+{
+    fsp_spin_lock(&endpoint->lock);
+    farspan_request *request = take_posted(endpoint, envelope);
+    fsp_spin_unlock(&endpoint->lock);
+    if (request) {
+        accept_message(request, envelope, payload);
+        return;
+    }
+    if (envelope->form & READY) {
+        answer(endpoint, envelope->source, envelope->serial, FARSPAN_ERR_NOT_READY);
+        return;
+    }
+    struct fsp_arrival *arrival = copy_arrival(envelope, payload, len);
+    fsp_spin_lock(&endpoint->lock);
+    if (!(request = take_posted(endpoint, envelope))) { /* One may have been posted during the copy. */
+        TAILQ_INSERT_TAIL(&endpoint->arrivals, arrival, in_order);
+        TAILQ_INSERT_TAIL(bucket_of(endpoint, envelope->rank), arrival, by_source);
+    }
+    fsp_spin_unlock(&endpoint->lock);
+    if (request) {
+        accept_message(request, envelope, payload);
+        free(arrival);
+    } else { /* For a probe. */
+        atomic_thread_fence(memory_order_seq_cst);
+        fsp_event_notify(endpoint->doorbell);
+    }
+}
+
+void fsp_deliver_message(const struct fsp_packet *header, const void *payload, size_t len)
+{
+    struct envelope envelope = {.context = header->word[0],
+                                .source = header->source,
+                                .rank = (int)(header->word[1] >> 32),
+                                .tag = (int)(uint32_t)header->word[1],
+                                .form = header->detail,
+                                .len = header->word[2],
+                                .serial = header->word[3]};
+    arrive(&fsp_endpoint, &envelope, payload, len);
+}
+
+static uint64_t context_of(const struct fsp_route *route)
+{
+    return route->team->id * FSP_CHANNELS + route->channel;
+}
+
+struct fsp_need fsp_route_need(const struct fsp_route *route)
+{
+    const farspan_team *team = route->team;
+    if (team->endpoint != &fsp_endpoint)
+        return (struct fsp_need){0};
+    bool any = route->peer == FARSPAN_ANY_RANK;
+    bool collective = route->channel == FSP_CHANNEL_COLLECTIVE || route->channel == FSP_CHANNEL_NONBLOCKING;
+    return (struct fsp_need){.kind = any ? FSP_NEEDS_ANY : FSP_NEEDS_RANK,
+                             .rank = any ? -1 : team->members[route->peer],
+                             .team = any || collective ? team : NULL,
+                             .collective = collective,
+                             .tolerant = route->channel == FSP_CHANNEL_LIVING,
+                             .tagged = route->channel <= FSP_CHANNEL_ROLE,
+                             .tag = route->tag};
+}
+
+static void begin(farspan_request *request, enum fsp_request_kind kind, const struct fsp_route *route)
+{
+    fsp_request_init(request, kind, route->call, route->team->endpoint);
+    request->need = fsp_route_need(route);
+    request->stirs = route->channel == FSP_CHANNEL_NONBLOCKING;
+    request->filter = (struct fsp_filter){
+        .context = context_of(route), .rank = route->peer, .tag = route->tag, .index_of = route->index_of};
+}
+
+static farspan_status dispatch(const struct fsp_route *route, const void *buffer, size_t len, uint16_t form,
+                               uint64_t serial)
+{
+    farspan_team *team = route->team;
+    int target = team->members[route->peer];
+    uint64_t address = (uintptr_t)buffer;
+    const void *payload = form & BY_ADDRESS ? &address : buffer;
+    size_t payload_len = form & BY_ADDRESS ? sizeof address : len;
+    if (is_in_process(team->endpoint, target)) {
+        struct envelope envelope = {
+            context_of(route), team->endpoint->index, team->rank, route->tag, form, len, serial};
+        arrive(fellow(team->endpoint, target), &envelope, payload, payload_len);
+        return FARSPAN_OK;
+    }
+    farspan_status status = route->channel <= FSP_CHANNEL_ROLE ? fsp_check_alive(route->call, target) : FARSPAN_OK;
+    if (status != FARSPAN_OK)
+        return status;
+    struct fsp_packet header = {
+        .kind = FSP_PACKET_MESSAGE,
+        .flags = serial || route->channel == FSP_CHANNEL_NONBLOCKING ? FSP_URGENT : 0,
+        .detail = form,
+        .word = {context_of(route), (uint64_t)team->rank << 32 | (uint32_t)route->tag, len, serial}};
+    return fsp_packet_send(route->channel == FSP_CHANNEL_LIVING ? NULL : route->call, target, &header, payload,
+                           payload_len);
+}
+
+void fsp_send_post(const struct fsp_route *route, const void *buffer, size_t len, farspan_send_mode mode,
+                   farspan_request *request)
+{
+    struct fsp_endpoint *endpoint = route->team->endpoint;
+    begin(request, FSP_REQUEST_SEND, route);
+    uint16_t form = (len > FSP_PAYLOAD_MAX ? BY_ADDRESS : 0) | (mode == FARSPAN_SEND_READY ? READY : 0);
+    uint64_t serial = 0;
+    if (form || mode != FARSPAN_SEND_STANDARD) {
+        fsp_spin_lock(&endpoint->lock);
+        request->serial = serial = ++endpoint->serials;
+        request->queued = true;
+        TAILQ_INSERT_TAIL(&endpoint->unmatched, request, link);
+        fsp_spin_unlock(&endpoint->lock);
+    }
+    if (dispatch(route, buffer, len, form, serial) != FARSPAN_OK) {
+        fsp_withdraw(request);
+        fsp_request_lose(request, route->team->members[route->peer]);
+    } else if (!serial) {
+        fsp_request_set_done(request);
+    }
+}
+
+farspan_status fsp_send(const struct fsp_route *route, const void *buffer, size_t len)
+{
+    if (FSP_LIKELY(len <= FSP_PAYLOAD_MAX))
+        return dispatch(route, buffer, len, 0, 0);
+    farspan_request request;
+    fsp_send_post(route, buffer, len, FARSPAN_SEND_STANDARD, &request);
+    return fsp_request_finish(&request, NULL);
+}
+
+static struct fsp_arrival *find_arrival(struct fsp_endpoint *endpoint, const struct fsp_filter *filter)
+{
+    bool any = filter->rank == FARSPAN_ANY_RANK;
+    struct fsp_arrival *arrival = TAILQ_FIRST(any ? &endpoint->arrivals : bucket_of(endpoint, filter->rank));
+    while (arrival && !fits(filter, &arrival->envelope))
+        arrival = any ? TAILQ_NEXT(arrival, in_order) : TAILQ_NEXT(arrival, by_source);
+    return arrival;
+}
+
+void fsp_receive_post(const struct fsp_route *route, void *buffer, size_t capacity, farspan_request *request)
+{
+    struct fsp_endpoint *endpoint = route->team->endpoint;
+    begin(request, FSP_REQUEST_RECEIVE, route);
+    request->buffer = buffer;
+    request->capacity = capacity;
+    fsp_spin_lock(&endpoint->lock);
+    struct fsp_arrival *arrival = find_arrival(endpoint, &request->filter);
+    if (arrival) {
+        TAILQ_REMOVE(&endpoint->arrivals, arrival, in_order);
+        TAILQ_REMOVE(bucket_of(endpoint, arrival->envelope.rank), arrival, by_source);
+    } else {
+        request->queued = true;
+        TAILQ_INSERT_TAIL(&endpoint->posted, request, link);
+    }
+    fsp_spin_unlock(&endpoint->lock);
+    if (arrival) {
+        accept_message(request, &arrival->envelope, arrival->payload);
+        free(arrival);
+    }
+}
+
+farspan_status fsp_receive(const struct fsp_route *route, void *buffer, size_t capacity, farspan_message_info *info)
+{
+    farspan_request request;
+    fsp_receive_post(route, buffer, capacity, &request);
+    return fsp_request_finish(&request, info);
+}
+
+bool fsp_probe(const struct fsp_route *route, farspan_message_info *info)
+{
+    struct fsp_endpoint *endpoint = route->team->endpoint;
+    struct fsp_filter filter = {.context = context_of(route), .rank = route->peer, .tag = route->tag};
+    fsp_spin_lock(&endpoint->lock);
+    struct fsp_arrival *arrival = find_arrival(endpoint, &filter);
+    if (arrival && info)
+        *info = describe(&arrival->envelope, NULL);
+    fsp_spin_unlock(&endpoint->lock);
+    return arrival != NULL;
+}
+
+bool fsp_withdraw(farspan_request *request)
+{
+    struct fsp_endpoint *endpoint = request->endpoint;
+    fsp_spin_lock(&endpoint->lock);
+    bool queued = request->queued;
+    if (queued)
+        TAILQ_REMOVE(request->kind == FSP_REQUEST_SEND ? &endpoint->unmatched : &endpoint->posted, request, link);
+    request->queued = false;
+    fsp_spin_unlock(&endpoint->lock);
+    return queued;
+}

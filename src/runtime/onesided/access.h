@@ -1,0 +1,56 @@
+/* What the one-sided calls share. Each tries farspan_locate() first, and leaves the rest to a cold path. */
+#ifndef FSP_RUNTIME_ONESIDED_ACCESS_H
+#define FSP_RUNTIME_ONESIDED_ACCESS_H
+
+#include "runtime/memory/segment.h"
+
+static inline farspan_status fsp_check_buffer(const char *call, const void *buffer, size_t len)
+{
+    if (!buffer && len > 0)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the local buffer of %zu bytes is NULL", call, len);
+    return FARSPAN_OK;
+}
+
+/* Where the CPU may do an atomic on an aligned word, or NULL. */
+static inline void *fsp_locate_word(int rank, const void *word, size_t size)
+{
+    return FSP_LIKELY((uintptr_t)word % size == 0 && !fsp_job.engine.owns_atomics) ? farspan_locate(rank, word, size)
+                                                                                   : NULL;
+}
+
+/* Orders our stores before our later loads. The compiler's own fence locks the word at the stack pointer, which the
+ * next return has to wait for. */
+static inline void fsp_full_fence(void)
+{
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+    __asm__ volatile("lock orl $0, -64(%%rsp)" ::: "memory", "cc");
+#else
+    atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
+/* farspan_quiet() for `rank` or FARSPAN_ANY_RANK, in a job that is ready. */
+static inline farspan_status fsp_quiet(const char *call, int rank)
+{
+    fsp_full_fence();
+    return FSP_UNLIKELY(fsp_needs_flush()) ? fsp_flush(call, rank) : FARSPAN_OK;
+}
+
+static inline farspan_status fsp_fence(const char *call)
+{
+    atomic_thread_fence(memory_order_release); /* Pairs with the target's wait, or its acquire, on a later store. */
+    return FSP_UNLIKELY(fsp_needs_flush()) ? fsp_flush_neighbours(call) : FARSPAN_OK;
+}
+
+/* rma.c: the cold path of a put. */
+farspan_status fsp_put_anywhere(const char *call, int rank, void *dest, const void *src, size_t len, bool implicit);
+
+/* atomic.c: the cold path of an atomic. `expected` is NULL unless it compares. */
+farspan_status fsp_atomic_anywhere(const char *call, int rank, const void *word, farspan_type type, farspan_op op,
+                                   const void *value, const void *expected, void *old);
+
+/* lock.c. With `acquired`, it only tries. */
+farspan_status fsp_lock_acquire(const char *call, struct fsp_place lock, bool *acquired);
+farspan_status fsp_lock_release(const char *call, struct fsp_place lock);
+
+#endif

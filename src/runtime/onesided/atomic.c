@@ -1,0 +1,132 @@
+/* Every access is seq_cst, so atomics order the caller's other accesses and can wake a sleeping wait. */
+#include <farspan/atomic.h>
+
+#include "runtime/onesided/access.h"
+#include "runtime/onesided/word.h"
+
+FSP_NOINLINE farspan_status fsp_atomic_anywhere(const char *call, int rank, const void *word, farspan_type type,
+                                                farspan_op op, const void *value, const void *expected, void *old)
+{
+    struct fsp_place place;
+    struct fsp_atomic atomic;
+    farspan_status status = fsp_place_symmetric(call, rank, word, fsp_max(farspan_type_size(type), 1), &place);
+    if (status == FARSPAN_OK)
+        status = fsp_atomic_prepare(call, (uintptr_t)word, type, op, value, expected, &atomic);
+    return status == FARSPAN_OK ? fsp_far_atomic(call, place, &atomic, old) : status;
+}
+
+farspan_status farspan_atomic_fetch_op(int rank, void *word, farspan_type type, farspan_op op, const void *value,
+                                       void *old)
+{
+    void *target = fsp_locate_word(rank, word, sizeof(uint64_t));
+    if (!target || !fsp_word_try_add(target, type, op, value, old))
+        return fsp_atomic_anywhere(__func__, rank, word, type, op, value, NULL, old);
+    fsp_ring_doorbell(rank);
+    return FARSPAN_OK;
+}
+
+farspan_status farspan_atomic_compare_swap(int rank, void *word, farspan_type type, const void *expected,
+                                           const void *value, void *old)
+{
+    return fsp_atomic_anywhere(__func__, rank, word, type, FARSPAN_REPLACE, expected ? value : NULL, expected, old);
+}
+
+farspan_status farspan_accumulate(int rank, void *dest, const void *src, size_t count, farspan_type type, farspan_op op)
+{
+    size_t len;
+    struct fsp_place to;
+    farspan_status status = fsp_check_rank(__func__, rank);
+    if (status != FARSPAN_OK ||
+        (status = fsp_accumulate_prepare(__func__, src, &count, &type, op, &len)) != FARSPAN_OK || len == 0 ||
+        (status = fsp_place_symmetric(__func__, rank, dest, len, &to)) != FARSPAN_OK ||
+        (status = fsp_check_aligned(__func__, (uintptr_t)dest, farspan_type_size(type))) != FARSPAN_OK)
+        return status;
+    return fsp_far_accumulate(__func__, to, src, count, type, op);
+}
+
+#define TYPE_i32 FARSPAN_I32
+#define TYPE_u32 FARSPAN_U32
+#define TYPE_i64 FARSPAN_I64
+#define TYPE_u64 FARSPAN_U64
+
+/* Defines execute_i32, execute_u32, execute_i64 and execute_u64, which return the old value. */
+#define FSP_DEFINE_EXECUTE(tag, T)                                                                                     \
+    static FSP_INLINE T execute_##tag(_Atomic T *word, farspan_op op, bool compares, T value, T seen)                  \
+    {                                                                                                                  \
+        switch (op) {                                                                                                  \
+        case FARSPAN_NO_OP:                                                                                            \
+            return atomic_load_explicit(word, memory_order_seq_cst);                                                   \
+        case FARSPAN_SUM:                                                                                              \
+            return atomic_fetch_add_explicit(word, value, memory_order_seq_cst);                                       \
+        case FARSPAN_AND:                                                                                              \
+            return atomic_fetch_and_explicit(word, value, memory_order_seq_cst);                                       \
+        case FARSPAN_OR:                                                                                               \
+            return atomic_fetch_or_explicit(word, value, memory_order_seq_cst);                                        \
+        case FARSPAN_XOR:                                                                                              \
+            return atomic_fetch_xor_explicit(word, value, memory_order_seq_cst);                                       \
+        case FARSPAN_REPLACE:                                                                                          \
+            if (!compares)                                                                                             \
+                return atomic_exchange_explicit(word, value, memory_order_seq_cst);                                    \
+            atomic_compare_exchange_strong_explicit(word, &seen, value, memory_order_seq_cst, memory_order_seq_cst);   \
+            return seen;                                                                                               \
+        default:                                                                                                       \
+            seen = atomic_load_explicit(word, memory_order_seq_cst);                                                   \
+            while ((op == FARSPAN_MIN ? value < seen : value > seen) &&                                                \
+                   !atomic_compare_exchange_weak_explicit(word, &seen, value, memory_order_seq_cst,                    \
+                                                          memory_order_seq_cst))                                       \
+                ;                                                                                                      \
+            return seen;                                                                                               \
+        }                                                                                                              \
+    }
+FARSPAN_ATOMIC_TYPES(FSP_DEFINE_EXECUTE)
+
+/* Defines apply_i32, apply_u32, apply_i64 and apply_u64, and their cold paths, such as apply_anywhere_u64. */
+#define FSP_DEFINE_APPLY(tag, T)                                                                                       \
+    static FSP_NOINLINE farspan_status apply_anywhere_##tag(const char *call, int rank, const T *word, farspan_op op,  \
+                                                            bool compares, T value, T expected, T *old)                \
+    {                                                                                                                  \
+        return fsp_atomic_anywhere(call, rank, word, TYPE_##tag, op, &value, compares ? &expected : NULL, old);        \
+    }                                                                                                                  \
+    static FSP_INLINE farspan_status apply_##tag(const char *call, int rank, const T *word, farspan_op op,             \
+                                                 bool compares, T value, T expected, T *old)                           \
+    {                                                                                                                  \
+        _Atomic T *target = fsp_locate_word(rank, word, sizeof(T));                                                    \
+        if (FSP_UNLIKELY(!target))                                                                                     \
+            return apply_anywhere_##tag(call, rank, word, op, compares, value, expected, old);                         \
+        T before = execute_##tag(target, op, compares, value, expected);                                               \
+        if (old)                                                                                                       \
+            *old = before;                                                                                             \
+        if (op != FARSPAN_NO_OP)                                                                                       \
+            fsp_ring_doorbell(rank);                                                                                   \
+        return FARSPAN_OK;                                                                                             \
+    }
+FARSPAN_ATOMIC_TYPES(FSP_DEFINE_APPLY)
+
+#define FSP_DEFINE_UPDATE(name, op, tag, T)                                                                            \
+    farspan_status farspan_atomic_##name##_##tag(int rank, T *word, T value, T *old)                                   \
+    {                                                                                                                  \
+        return apply_##tag(__func__, rank, word, op, false, value, 0, old);                                            \
+    }
+
+/* Defines the functions that farspan/atomic.h lists, such as farspan_atomic_add_u64. */
+#define FSP_DEFINE_ATOMICS(tag, T)                                                                                     \
+    farspan_status farspan_atomic_fetch_##tag(int rank, const T *word, T *value)                                       \
+    {                                                                                                                  \
+        return apply_##tag(__func__, rank, word, FARSPAN_NO_OP, false, 0, 0, value);                                   \
+    }                                                                                                                  \
+    farspan_status farspan_atomic_set_##tag(int rank, T *word, T value)                                                \
+    {                                                                                                                  \
+        return apply_##tag(__func__, rank, word, FARSPAN_REPLACE, false, value, 0, NULL);                              \
+    }                                                                                                                  \
+    farspan_status farspan_atomic_compare_swap_##tag(int rank, T *word, T expected, T value, T *old)                   \
+    {                                                                                                                  \
+        return apply_##tag(__func__, rank, word, FARSPAN_REPLACE, true, value, expected, old);                         \
+    }                                                                                                                  \
+    FSP_DEFINE_UPDATE(swap, FARSPAN_REPLACE, tag, T)                                                                   \
+    FSP_DEFINE_UPDATE(add, FARSPAN_SUM, tag, T)                                                                        \
+    FSP_DEFINE_UPDATE(and, FARSPAN_AND, tag, T)                                                                        \
+    FSP_DEFINE_UPDATE(or, FARSPAN_OR, tag, T)                                                                          \
+    FSP_DEFINE_UPDATE(xor, FARSPAN_XOR, tag, T)                                                                        \
+    FSP_DEFINE_UPDATE(min, FARSPAN_MIN, tag, T)                                                                        \
+    FSP_DEFINE_UPDATE(max, FARSPAN_MAX, tag, T)
+FARSPAN_ATOMIC_TYPES(FSP_DEFINE_ATOMICS)

@@ -1,0 +1,161 @@
+/* A ticket lock in one word: the next ticket, the ticket being served, and the holder's rank plus 1. Each changes by an
+ * addition. The next ticket is on top, where it wraps round harmlessly. */
+#include <farspan/lock.h>
+
+#include "runtime/departure.h"
+#include "runtime/onesided/access.h"
+#include "runtime/onesided/word.h"
+#include "runtime/wait.h"
+
+enum { SERVING_SHIFT = 24, NEXT_SHIFT = 44, TICKETS = 1 << 20 };
+
+/* A rank that died in the queue never takes its turn. Once any has died, a turn left untaken this long is taken as
+ * that. */
+#define LONGEST_TURN_NS 1000000000
+
+static int holder_of(uint64_t word)
+{
+    return (int)(word % (1 << SERVING_SHIFT)) - 1;
+}
+
+static uint64_t serving(uint64_t word)
+{
+    return (word >> SERVING_SHIFT) % TICKETS;
+}
+
+static farspan_status apply(const char *call, struct fsp_place lock, farspan_op op, uint64_t value, uint64_t *before)
+{
+    return fsp_far_atomic(call, lock, &(struct fsp_atomic){.type = FARSPAN_U64, .op = op, .value = value}, before);
+}
+
+static int find_dead_rank(void)
+{
+    for (int rank = 0; fsp_any_departure() && rank < fsp_job.size; rank++)
+        if (fsp_has_ended(rank))
+            return rank;
+    return -1;
+}
+
+/* Whom the wait needs, now that the word is as it is, and has been since `since_ns`. */
+static struct fsp_need need_of(uint64_t word, int64_t *since_ns)
+{
+    int holder = holder_of(word), dead;
+    if (fsp_is_rank(holder))
+        return fsp_need_rank(holder);
+    if (fsp_any_departure()) {
+        int64_t now = fsp_now_ns();
+        *since_ns = *since_ns ? *since_ns : now;
+        if (now - *since_ns > LONGEST_TURN_NS && (dead = find_dead_rank()) >= 0)
+            return fsp_need_rank(dead);
+    }
+    return (struct fsp_need){0};
+}
+
+static farspan_status await_turn(const char *call, struct fsp_place lock, uint64_t word)
+{
+    uint64_t ticket = word >> NEXT_SHIFT;
+    struct fsp_wait wait = fsp_wait_start_polling(call, (struct fsp_need){0});
+    if (lock.pointer) /* Every atomic on the word rings there. */
+        wait.waiter.event = &fsp_job.peers[lock.rank].slot->doorbell;
+    farspan_status status = FARSPAN_OK;
+    int64_t since_ns = 0;
+    while (status == FARSPAN_OK && serving(word) != ticket) {
+        uint64_t before = word;
+        wait.need = need_of(word, &since_ns);
+        if ((status = fsp_wait_pause(&wait)) == FARSPAN_OK)
+            status = apply(call, lock, FARSPAN_NO_OP, 0, &word);
+        if (serving(word) != serving(before)) { /* Whoever has left had released it. */
+            wait.lost = -1;
+            since_ns = 0;
+        }
+    }
+    fsp_wait_end(&wait);
+    return status;
+}
+
+static farspan_status try_lock(const char *call, struct fsp_place lock, bool *acquired)
+{
+    uint64_t word, seen;
+    farspan_status status = apply(call, lock, FARSPAN_NO_OP, 0, &word);
+    if (status != FARSPAN_OK)
+        return status;
+    struct fsp_atomic claim = {.type = FARSPAN_U64,
+                               .op = FARSPAN_REPLACE,
+                               .compares = true,
+                               .value = word + (UINT64_C(1) << NEXT_SHIFT) + (uint64_t)fsp_job.rank + 1,
+                               .expected = word};
+    bool vacant = serving(word) == word >> NEXT_SHIFT;
+    if (vacant && (status = fsp_far_atomic(call, lock, &claim, &seen)) != FARSPAN_OK)
+        return status;
+    if (fsp_is_rank(holder_of(word)) && fsp_has_ended(holder_of(word)) &&
+        apply(call, lock, FARSPAN_NO_OP, 0, &seen) == FARSPAN_OK && seen == word)
+        return fsp_lose(call, holder_of(word));
+    *acquired = vacant && seen == word;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_lock_acquire(const char *call, struct fsp_place lock, bool *acquired)
+{
+    if (acquired)
+        return try_lock(call, lock, acquired);
+    uint64_t word;
+    farspan_status status = fsp_check_may_wait(call);
+    if (status != FARSPAN_OK ||
+        (status = apply(call, lock, FARSPAN_SUM, UINT64_C(1) << NEXT_SHIFT, &word)) != FARSPAN_OK ||
+        (serving(word) != word >> NEXT_SHIFT && (status = await_turn(call, lock, word)) != FARSPAN_OK))
+        return status;
+    return apply(call, lock, FARSPAN_SUM, (uint64_t)fsp_job.rank + 1, &word);
+}
+
+farspan_status fsp_lock_release(const char *call, struct fsp_place lock)
+{
+    uint64_t word;
+    farspan_status status = apply(call, lock, FARSPAN_NO_OP, 0, &word);
+    if (status != FARSPAN_OK)
+        return status;
+    if (holder_of(word) != fsp_job.rank)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: rank %d does not hold the lock", call, fsp_job.rank);
+    fsp_flush_living(call);
+    uint64_t step = (serving(word) + 1) % TICKETS - serving(word);
+    return apply(call, lock, FARSPAN_SUM, (step << SERVING_SHIFT) - (uint64_t)fsp_job.rank - 1, &word);
+}
+
+static farspan_status find_lock(const char *call, int home, const uint64_t *lock, struct fsp_place *place)
+{
+    farspan_status status = fsp_place_symmetric(call, home, lock, sizeof *lock, place);
+    return status == FARSPAN_OK ? fsp_check_aligned(call, (uintptr_t)lock, sizeof *lock) : status;
+}
+
+farspan_status farspan_lock_acquire(int home, uint64_t *lock)
+{
+    struct fsp_place place;
+    farspan_status status = find_lock(__func__, home, lock, &place);
+    return status == FARSPAN_OK ? fsp_lock_acquire(__func__, place, NULL) : status;
+}
+
+farspan_status farspan_lock_try(int home, uint64_t *lock, bool *acquired)
+{
+    struct fsp_place place;
+    farspan_status status = find_lock(__func__, home, lock, &place);
+    if (status == FARSPAN_OK)
+        status = fsp_check_output(__func__, acquired);
+    return status == FARSPAN_OK ? fsp_lock_acquire(__func__, place, acquired) : status;
+}
+
+farspan_status farspan_lock_release(int home, uint64_t *lock)
+{
+    struct fsp_place place;
+    farspan_status status = find_lock(__func__, home, lock, &place);
+    return status == FARSPAN_OK ? fsp_lock_release(__func__, place) : status;
+}
+
+farspan_status farspan_lock_holder(int home, const uint64_t *lock, int *holder)
+{
+    struct fsp_place place;
+    uint64_t word;
+    farspan_status status = find_lock(__func__, home, lock, &place);
+    if (status == FARSPAN_OK && (status = fsp_check_output(__func__, holder)) == FARSPAN_OK &&
+        (status = apply(__func__, place, FARSPAN_NO_OP, 0, &word)) == FARSPAN_OK)
+        *holder = holder_of(word);
+    return status;
+}

@@ -1,0 +1,150 @@
+#include "runtime/onesided/strided.h"
+
+#include "runtime/onesided/access.h"
+
+#include <farspan/remote.h>
+
+static FSP_INLINE void copy_blocks(char *dest, const char *src, size_t block, farspan_dim dim)
+{
+#pragma GCC unroll 4
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)dim.count; i++)
+        memcpy(dest + i * dim.dest_stride, src + i * dim.src_stride, block);
+}
+
+/* A block of a constant size is a load and a store. */
+static void copy_row(char *dest, const char *src, size_t block, farspan_dim dim)
+{
+    switch (block) {
+    case 1:
+        copy_blocks(dest, src, 1, dim);
+        break;
+    case 2:
+        copy_blocks(dest, src, 2, dim);
+        break;
+    case 4:
+        copy_blocks(dest, src, 4, dim);
+        break;
+    case 8:
+        copy_blocks(dest, src, 8, dim);
+        break;
+    case 16:
+        copy_blocks(dest, src, 16, dim);
+        break;
+    default:
+        copy_blocks(dest, src, block, dim);
+    }
+}
+
+void fsp_copy_strided(char *dest, const char *src, size_t block, int ndims, const farspan_dim *dims)
+{
+    for (; ndims > 0 &&
+           (dims->count == 1 || (dims->dest_stride == (ptrdiff_t)block && dims->src_stride == (ptrdiff_t)block));
+         ndims--, dims++)
+        block *= dims->count;
+    if (ndims == 0) {
+        fsp_copy(dest, src, block);
+    } else if (ndims == 1) {
+        copy_row(dest, src, block, *dims);
+    } else {
+        farspan_dim outer = dims[ndims - 1];
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)outer.count; i++)
+            fsp_copy_strided(dest + i * outer.dest_stride, src + i * outer.src_stride, block, ndims - 1, dims);
+    }
+}
+
+/* Returns false if anything overflows. */
+static bool measure(bool put, size_t block, int ndims, const farspan_dim *dims, struct fsp_extent *extent)
+{
+    ptrdiff_t len, bytes, reach;
+    if (__builtin_add_overflow(block, 0, &len))
+        return false;
+    size_t lead = 0;
+    bytes = len;
+    for (const farspan_dim *dim = dims; dim < dims + ndims; dim++) {
+        if (__builtin_mul_overflow(bytes, dim->count, &bytes) ||
+            __builtin_mul_overflow(put ? dim->dest_stride : dim->src_stride, dim->count - 1, &reach) ||
+            (reach < 0 ? __builtin_sub_overflow(len, reach, &len) : __builtin_add_overflow(len, reach, &len)))
+            return false;
+        lead += reach < 0 ? (size_t)-reach : 0;
+    }
+    *extent = (struct fsp_extent){.lead = lead, .len = (size_t)len};
+    return true;
+}
+
+farspan_status fsp_measure_section(const char *call, bool put, const void *buffer, size_t block, int ndims,
+                                   const farspan_dim *dims, struct fsp_extent *extent)
+{
+    *extent = (struct fsp_extent){0};
+    if (ndims > FARSPAN_MAX_DIMS)
+        return farspan_fail(FARSPAN_ERR_LIMIT, "%s: %d dimensions are more than the limit of %d", call, ndims,
+                            FARSPAN_MAX_DIMS);
+    if (ndims < 0 || (!dims && ndims > 0))
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: %d dimensions at %p are no list", call, ndims, (const void *)dims);
+    bool empty = block == 0;
+    for (int i = 0; i < ndims; i++)
+        empty |= dims[i].count == 0;
+    if (empty)
+        return FARSPAN_OK;
+    if (ndims == 0)
+        extent->len = block;
+    else if (!measure(put, block, ndims, dims, extent))
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the section's counts and strides overflow", call);
+    return fsp_check_buffer(call, buffer, block);
+}
+
+farspan_status farspan_copy_strided(void *dest, const void *src, size_t block, int ndims, const farspan_dim *dims)
+{
+    struct fsp_extent extent;
+    farspan_status status = fsp_measure_section(__func__, true, dest ? src : NULL, block, ndims, dims, &extent);
+    if (status == FARSPAN_OK && extent.len > 0)
+        fsp_copy_strided(dest, src, block, ndims, dims);
+    return status;
+}
+
+static farspan_status transfer(const char *call, bool put, bool symmetric, int rank, void *dest, const void *src,
+                               size_t block, int ndims, const farspan_dim *dims)
+{
+    struct fsp_extent extent;
+    if (!fsp_is_rank(rank))
+        return fsp_check_rank(call, rank);
+    farspan_status status = fsp_measure_section(call, put, put ? src : dest, block, ndims, dims, &extent);
+    if (status != FARSPAN_OK || extent.len == 0)
+        return status;
+    uint64_t first = (uintptr_t)(put ? dest : src);
+    struct fsp_place place;
+    if (symmetric)
+        status = fsp_place_symmetric(call, rank, fsp_pointer_from(first - extent.lead), extent.len, &place);
+    else if (first)
+        place = fsp_place_remote(rank, first - extent.lead, extent.len);
+    else
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the address on rank %d is NULL", call, rank);
+    if (status != FARSPAN_OK)
+        return status;
+    place = fsp_place_after(place, extent.lead);
+    return put ? fsp_far_put_strided(call, place, src, block, ndims, dims)
+               : fsp_far_get_strided(call, place, dest, block, ndims, dims);
+}
+
+farspan_status farspan_put_strided(int rank, void *dest, const void *src, size_t block, int ndims,
+                                   const farspan_dim *dims)
+{
+    return transfer(__func__, true, true, rank, dest, src, block, ndims, dims);
+}
+
+farspan_status farspan_get_strided(int rank, void *dest, const void *src, size_t block, int ndims,
+                                   const farspan_dim *dims)
+{
+    return transfer(__func__, false, true, rank, dest, src, block, ndims, dims);
+}
+
+farspan_status farspan_remote_put_strided(int rank, void *dest, const void *src, size_t block, int ndims,
+                                          const farspan_dim *dims)
+{
+    return transfer(__func__, true, false, rank, dest, src, block, ndims, dims);
+}
+
+farspan_status farspan_remote_get_strided(int rank, void *dest, const void *src, size_t block, int ndims,
+                                          const farspan_dim *dims)
+{
+    return transfer(__func__, false, false, rank, dest, src, block, ndims, dims);
+}

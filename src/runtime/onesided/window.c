@@ -1,0 +1,148 @@
+#include "runtime/onesided/window.h"
+
+#include "runtime/collective/round.h"
+#include "runtime/memory/pool.h"
+#include "runtime/memory/segment.h"
+
+#include <farspan/heap.h>
+
+#include <stdlib.h>
+
+/* Larger parts start on a page, where long copies are fastest. */
+#define PAGE (4 * FSP_KIB)
+
+/* What a member says about its part. */
+struct card {
+    uint64_t address, size, lock;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, farspan_window) windows;
+
+static void release(farspan_window *window, void *allocated)
+{
+    fsp_pool_free(&fsp_local_pool, allocated, false);
+    if (window)
+        fsp_pool_free(&fsp_local_pool, window->lock, false);
+    free(window);
+}
+
+void fsp_windows_close(void)
+{
+    for (farspan_window *window; (window = LIST_FIRST(&windows)); free(window))
+        LIST_REMOVE(window, link);
+}
+
+static farspan_status allocate_zeroed(const char *call, size_t size, char **block)
+{
+    struct fsp_order order = {
+        .call = call, .size = size, .alignment = size >= 16 * PAGE ? PAGE : FSP_LINE, .zeroed = true};
+    return size > 0 ? fsp_pool_allocate(&fsp_local_pool, &order, block) : FARSPAN_OK;
+}
+
+static void fill_in(farspan_window *window, farspan_team *team, const struct card *cards)
+{
+    window->team = team;
+    window->size = team->size;
+    window->id = cards[0].lock;
+    for (int i = 0; i < team->size; i++)
+        window->parts[i] =
+            (struct fsp_part){.place = fsp_place_remote(team->members[i], cards[i].address, cards[i].size),
+                              .size = cards[i].size,
+                              .lock = cards[i].lock};
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&windows, window, link);
+    pthread_mutex_unlock(&lock);
+}
+
+static farspan_status create(enum fsp_call_id id, farspan_team *team, char *base, size_t size, farspan_window **result)
+{
+    struct fsp_call call = {id, {0}};
+    const char *name = fsp_call_name(&call);
+    farspan_status status = fsp_team_check_ranks(team, name);
+    if (status != FARSPAN_OK)
+        return status;
+    bool allocates = id == FSP_CALL_WINDOW_ALLOCATE;
+    struct card *cards = malloc((size_t)team->size * sizeof *cards);
+    farspan_window *window = calloc(1, sizeof *window + (size_t)team->size * sizeof *window->parts);
+    status = fsp_check_output(name, result);
+    if (status == FARSPAN_OK && !(cards && window))
+        status = farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for a table of %d ranks", name, team->size);
+    if (status == FARSPAN_OK && !allocates && !base && size > 0)
+        status = farspan_fail(FARSPAN_ERR_ARG, "%s: the %zu bytes on rank %d are NULL", name, size, fsp_job.rank);
+    if (status == FARSPAN_OK)
+        status = allocate_zeroed(name, sizeof(uint64_t), &window->lock);
+    if (status == FARSPAN_OK && allocates)
+        status = allocate_zeroed(name, size, &base);
+    struct card mine = {
+        .address = size > 0 ? (uintptr_t)base : 0, .size = size, .lock = window ? (uintptr_t)window->lock : 0};
+    if ((status = fsp_team_allgather(team, &call, status, &mine, cards, sizeof mine)) == FARSPAN_OK) {
+        window->allocated = allocates;
+        fill_in(window, team, cards);
+        *result = window;
+    } else {
+        release(window, allocates ? base : NULL);
+    }
+    free(cards);
+    return status;
+}
+
+farspan_status farspan_window_allocate(farspan_team *team, size_t size, farspan_window **window)
+{
+    return create(FSP_CALL_WINDOW_ALLOCATE, team, NULL, size, window);
+}
+
+farspan_status farspan_window_create(farspan_team *team, void *base, size_t size, farspan_window **window)
+{
+    return create(FSP_CALL_WINDOW_CREATE, team, base, size, window);
+}
+
+farspan_status farspan_window_destroy(farspan_window *window)
+{
+    farspan_status status = fsp_job_check(__func__);
+    if (status != FARSPAN_OK || !window || (status = fsp_team_check(window->team, __func__)) != FARSPAN_OK ||
+        (status = fsp_team_barrier(window->team, &(struct fsp_call){FSP_CALL_WINDOW_DESTROY, {window->id}}, status)) !=
+            FARSPAN_OK)
+        return status;
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(window, link);
+    pthread_mutex_unlock(&lock);
+    release(window, window->allocated ? farspan_window_base(window) : NULL);
+    return FARSPAN_OK;
+}
+
+farspan_status farspan_window_barrier(farspan_window *window)
+{
+    if (!window)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the window is NULL", __func__);
+    farspan_status status = fsp_team_check(window->team, __func__);
+    return status == FARSPAN_OK
+               ? fsp_team_barrier(window->team, &(struct fsp_call){FSP_CALL_WINDOW_BARRIER, {0}}, status)
+               : status;
+}
+
+static bool has_part(const farspan_window *window, int rank)
+{
+    return window && (unsigned)rank < (unsigned)window->size;
+}
+
+void *farspan_window_base(const farspan_window *window)
+{
+    return window ? window->parts[window->team->rank].place.pointer : NULL;
+}
+
+size_t farspan_window_size(const farspan_window *window, int rank)
+{
+    return has_part(window, rank) ? window->parts[rank].size : 0;
+}
+
+void *farspan_window_pointer(const farspan_window *window, int rank)
+{
+    return has_part(window, rank) && fsp_is_mapped(window->parts[rank].place.rank) ? window->parts[rank].place.pointer
+                                                                                   : NULL;
+}
+
+farspan_team *farspan_window_team(const farspan_window *window)
+{
+    return window ? window->team : NULL;
+}

@@ -1,0 +1,27 @@
+/* A window is a table of its members' parts. window.c makes it, and window_access.c uses it. */
+#ifndef FSP_RUNTIME_ONESIDED_WINDOW_H
+#define FSP_RUNTIME_ONESIDED_WINDOW_H
+
+#include "runtime/transport/far.h"
+
+#include <farspan/window.h>
+
+#include <sys/queue.h>
+
+struct fsp_part {
+    struct fsp_place place;
+    size_t size;
+    uint64_t lock; /* Its owner's address for it. */
+};
+
+struct farspan_window {
+    farspan_team *team;
+    int size;
+    char *lock; /* In our local heap. */
+    bool allocated;
+    uint64_t id;
+    LIST_ENTRY(farspan_window) link;
+    struct fsp_part parts[];
+};
+
+#endif
