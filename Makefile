@@ -33,6 +33,7 @@ demo: set-up-demo all
 
 bench: set-up-demo all
 	$(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/runtime
+	$(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/openshmem
 	$(BUILD)/bench/executor
 	$(VENV)/bin/python bench/match/compare.py
 	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python bench/python/beside_pymatching.py

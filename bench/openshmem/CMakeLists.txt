@@ -1,0 +1,1 @@
+farspan_add_benchmark(openshmem SOURCES openshmem.c LIBRARIES farspan-shmem)

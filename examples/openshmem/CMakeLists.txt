@@ -1,0 +1,1 @@
+farspan_add_example(histogram SOURCES histogram.c LIBRARIES farspan-shmem)
