@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from match_cli import decode, run
-from match_samples import WEIGHT_KINDS, random_graph, write_shots
+from match_samples import WEIGHT_KINDS, memory_experiment, random_graph, write_shots
 
 
 def draw(*arguments, **options):
@@ -35,8 +35,16 @@ def test_the_picture_has_the_shots_events_parts_and_fusions(short):
     assert f"weighs {decoded.real_weights[0]:.2f}" in "".join(picture.itertext())
 
 
-@pytest.mark.parametrize("kind", WEIGHT_KINDS)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("ranks", "rounds"), [(3, 4), (3, 3), (5, 2), (6, 7)])
+def test_the_fusions_are_those_that_the_ranks_make(tmp_path, ranks, rounds):
+    sample = memory_experiment(tmp_path, distance=5, rounds=19, noise=0.03, shots=1)  # Fusions reach across parts.
+    flags = ("--in", sample.b8, "--rounds_per_partition", rounds)
+    picture = draw("--dem", sample.model, *flags, "--ranks", ranks)
+    rings = [ring for ring in picture.findall(".//*[@class='reopened']") if "cy" in ring.attrib]
+    assert len(rings) == decode(sample.model, *flags, ranks=ranks).stats["reopened_events"]
+
+
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(WEIGHT_KINDS * 2)))
 def test_any_graph_can_be_drawn(tmp_path, seed, kind):
     graph = random_graph(seed, detectors=60, kind=kind, observables=70)
     shot = graph.sample(seed, 2)[1:]

@@ -3,6 +3,7 @@
 #define FSP_MATCH_DECODER_H
 
 #include "farspan/executor.h"
+#include "match/decode/family.h"
 #include "match/decode/worker.h"
 
 #define FSP_SPREAD_SHOTS 256 /* How many cut shots are worked on between two meetings of the ranks. */
@@ -15,16 +16,6 @@ struct fsp_mailbox {
         uint64_t signal;
         fsp_ref pieces[FSP_SPREAD_SHOTS];
     } inboxes[];
-};
-
-/* This rank's place among the ranks, which are ordered by node so that only the last fusions cross nodes. */
-struct fsp_family {
-    int ranks, place;
-    int parent, inbox; /* -1 on rank 0. */
-    int child_count;
-    struct fsp_child {
-        int rank, inbox;
-    } children[64];
 };
 
 struct farspan_decoder {
@@ -59,8 +50,11 @@ farspan_status fsp_decoder_reserve(farspan_decoder *decoder, size_t bytes);
 farspan_status fsp_deal_shots(farspan_decoder *decoder, const farspan_batch *batch);
 farspan_status fsp_spread_shots(farspan_decoder *decoder, const farspan_batch *batch);
 
-/* Fills in `family` and returns how many inboxes a rank may need, or -1 for lack of memory. */
-int fsp_family_find(struct fsp_family *family);
+/* Makes farspan_decoder_solve() fuse in the order that `ranks` ranks would. Call it before the first shot. */
+static inline void fsp_decoder_imitate_ranks(farspan_decoder *decoder, uint64_t ranks)
+{
+    decoder->partition.ranks = ranks;
+}
 
 void fsp_single_destroy(struct fsp_single *single);
 

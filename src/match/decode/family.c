@@ -1,8 +1,9 @@
-/* The tree of fusions between ranks: first within each node, then between the nodes' first ranks. */
+#include "match/decode/family.h"
+
 #include <stdlib.h>
 
 #include "farspan/env.h"
-#include "match/decode/decoder.h"
+#include "farspan/match/solution.h"
 
 size_t farspan_part_worker(size_t part, size_t parts, size_t workers)
 {
@@ -23,6 +24,16 @@ static bool climb(struct fsp_family *family, const int *ranks, int count, int in
             family->children[family->child_count++] = (struct fsp_child){ranks[index + step], (int)inbox};
     }
     return true;
+}
+
+/* In climb()'s tree, two ranks meet at the step of the highest bit in which they differ. */
+struct fsp_joint fsp_family_joint(uint64_t first, uint64_t end, uint64_t parts, uint64_t ranks)
+{
+    uint64_t low = farspan_part_worker(first, parts, ranks), high = farspan_part_worker(end - 1, parts, ranks);
+    if (low == high)
+        return (struct fsp_joint){low, first + (end - first + 1) / 2};
+    uint64_t step = UINT64_C(1) << (63 - __builtin_clzll(low ^ high)), child = high - high % step;
+    return (struct fsp_joint){child - step, fsp_first_part(child, parts, ranks)};
 }
 
 int fsp_family_find(struct fsp_family *family)

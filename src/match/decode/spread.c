@@ -69,18 +69,12 @@ static void take_weights(const struct spread *spread, struct fsp_worker *worker,
     worker->correlated_for = wanted;
 }
 
-/* The inverse of farspan_part_worker(). */
-static uint64_t first_part_of(uint64_t worker, uint64_t parts, uint64_t workers)
-{
-    return (worker * parts + workers - 1) / workers;
-}
-
 static void solve_run(const struct spread *spread, struct fsp_worker *worker, size_t index)
 {
     farspan_decoder *decoder = spread->decoder;
     size_t shot = index / spread->runs, number = index % spread->runs;
-    uint64_t first = spread->first_part + first_part_of(number, spread->parts, spread->runs);
-    uint64_t end = spread->first_part + first_part_of(number + 1, spread->parts, spread->runs);
+    uint64_t first = spread->first_part + fsp_first_part(number, spread->parts, spread->runs);
+    uint64_t end = spread->first_part + fsp_first_part(number + 1, spread->parts, spread->runs);
     struct fsp_shot bits = fsp_batch_shot(decoder, spread->batch, spread->first + shot);
     if (first < end)
         take_weights(spread, worker, shot);
@@ -246,9 +240,9 @@ static farspan_status decode_set_with_room(struct spread *spread, size_t bytes)
 farspan_status fsp_spread_shots(farspan_decoder *decoder, const farspan_batch *batch)
 {
     uint64_t parts = decoder->partition.parts, ranks = (uint64_t)decoder->family.ranks;
-    uint64_t place = (uint64_t)decoder->family.place, first_part = first_part_of(place, parts, ranks);
+    uint64_t place = (uint64_t)decoder->family.place, first_part = fsp_first_part(place, parts, ranks);
     struct spread spread = {decoder, batch, .first_part = first_part,
-                            .parts = first_part_of(place + 1, parts, ranks) - first_part};
+                            .parts = fsp_first_part(place + 1, parts, ranks) - first_part};
     spread.runs = FSP_MAX(FSP_MIN(decoder->threads, spread.parts), 1);
 
     /* Half a byte a detector is about three times what a surface code takes at p = 0.001. */

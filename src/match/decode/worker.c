@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "match/decode/family.h"
+
 #define PART_POSITIONS 65536 /* The search state of a part this large stays in cache. */
 #define MIN_PART_ROUNDS 32   /* With fewer, fusions are a large share of the work. */
 
@@ -16,8 +18,8 @@ struct fsp_partition fsp_partition_choose(const farspan_graph *graph, uint64_t r
         rounds = FSP_MAX((total + parts - 1) / parts, MIN_PART_ROUNDS);
     }
     rounds = FSP_MIN(rounds, total);
-    return (struct fsp_partition){rounds, (total + rounds - 1) / rounds,
-                                  (uint32_t)FSP_MIN(largest, FSP_MAX_GROUND - 8)};
+    return (struct fsp_partition){rounds, (total + rounds - 1) / rounds, (uint32_t)FSP_MIN(largest, FSP_MAX_GROUND - 8),
+                                  1};
 }
 
 void fsp_worker_reset(struct fsp_worker *worker, const farspan_graph *graph, struct fsp_partition partition,
@@ -112,7 +114,7 @@ static fsp_ref solve_parts(struct fsp_worker *worker, struct fsp_store *store, c
         const uint8_t *bits = shot_bytes(worker, shot, range.low / 8, ((size_t)range.high + 7) / 8);
         return fsp_worker_solve_range(worker, store, range, bits, all_events);
     }
-    uint64_t middle = first + (end - first + 1) / 2;
+    uint64_t middle = fsp_family_joint(first, end, worker->partition.parts, worker->partition.ranks).middle;
     fsp_ref left = solve_parts(worker, store, shot, first, middle, all_events);
     fsp_ref right = solve_parts(worker, store, shot, middle, end, all_events);
     fsp_ref fused = fsp_fuse(&worker->fuser, store, left, right);

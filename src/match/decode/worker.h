@@ -12,6 +12,7 @@
 struct fsp_partition {
     uint64_t rounds, parts;
     uint32_t largest; /* A part with more positions, for want of rounds to cut between, is halved by position. */
+    uint64_t ranks;   /* A worker fuses its parts in the order that so many ranks would. Usually 1. */
 };
 
 /* A shot's bits: `readable` bytes in memory, or else at `offset` for `read`. */

@@ -1,6 +1,7 @@
 /* draw: rank 0 finds one shot, solves it, and writes its picture. */
 #include "../commands.h"
 #include "../problem.h"
+#include "match/decode/decoder.h"
 #include "picture.h"
 
 #include <farspan/env.h>
@@ -41,8 +42,10 @@ static farspan_status solve_and_draw(const struct options *options, struct probl
             (farspan_graph_describe(problem->graph)->rounds + picture.ranks - 1) / picture.ranks;
     farspan_decoder *decoder = NULL;
     farspan_status status = farspan_decoder_create(problem->graph, &decoder_options, &decoder);
-    if (!status)
+    if (!status) {
+        fsp_decoder_imitate_ranks(decoder, picture.ranks);
         status = farspan_decoder_solve(decoder, events, event_count, NULL, 0, &picture.solution);
+    }
     if (!status)
         status = layout_make(problem->model, problem->graph, &picture.layout);
     if (!status)

@@ -2,6 +2,7 @@
 #include "picture.h"
 
 #include "ground.h"
+#include "match/decode/family.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -202,6 +203,8 @@ static void draw_fusions(const struct picture *picture, struct branch *branches,
         struct branch left = branches[fusion->first_part], right = branches[fusion->middle_part];
         struct branch joint = join_branches(picture, fusion, branches);
         double y = level_y(picture, joint.level);
+        struct fsp_joint work =
+            fsp_family_joint(fusion->first_part, fusion->end_part, picture->solution->part_count, picture->ranks);
         bool roomy = right.x - left.x >= 190;
         fprintf(picture->file,
                 "<g stroke='%s'>\n<path class='cut' d='M%.1f 0V%.1f'/>\n"
@@ -216,9 +219,8 @@ static void draw_fusions(const struct picture *picture, struct branch *branches,
         fprintf(picture->file, "</g>\n<text class='centred' x='%.1f' y='%.1f' style='fill:%s'>", (left.x + right.x) / 2,
                 y - 5, fusion_colour(k));
         if (roomy)
-            fprintf(picture->file, "rank %zu reopened %zu event%s</text>\n",
-                    farspan_part_worker(fusion->first_part, picture->solution->part_count, picture->ranks),
-                    fusion->reopened_count, plural(fusion->reopened_count));
+            fprintf(picture->file, "rank %zu reopened %zu event%s</text>\n", (size_t)work.rank, fusion->reopened_count,
+                    plural(fusion->reopened_count));
         else
             fprintf(picture->file, "%zu</text>\n", fusion->reopened_count);
     }
