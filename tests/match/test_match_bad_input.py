@@ -1,7 +1,9 @@
 """Bad input gets one message that names the cause, and costs no data."""
 
 import os
+import re
 import subprocess
+import sys
 
 import pytest
 from match_cli import TIME_LIMIT, command, decode, run
@@ -185,6 +187,24 @@ def test_a_refused_run_changes_no_file(folder, words):
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert_refused(predict("--in", "shots.01", "--in_format", "01", *words.split()))
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("path", ["/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2"])
+def test_a_log_behind_a_standard_stream_is_added_to(folder, path):
+    (folder / "log").write_text("earlier\n")
+    with (folder / "log").open("a") as log:
+        words = command("predict", "--dem", "line.dem", "--weights_out", path)
+        subprocess.run(words, input=b"\0", stdout=log, stderr=log, check=True, timeout=TIME_LIMIT)
+    assert (folder / "log").read_text() == "earlier\n0\n0 0.000000000\n"
+
+
+def test_a_line_that_never_ends_is_refused():
+    endless = [sys.executable, "-c", "import os\nwhile True: os.write(1, b'0' * 65536)"]
+    with subprocess.Popen(endless, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as source:
+        words = command("predict", "--dem", "line.dem", "--in_format", "01")
+        done = subprocess.run(words, stdin=source.stdout, capture_output=True, text=True, timeout=TIME_LIMIT)
+    assert done.returncode == 1
+    assert re.search(r"line 1: the shot has at least \d+ bits, not 3", done.stderr)
 
 
 @on_any_ranks

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+#define MOST_SURPLUS (UINT64_C(1) << 24) /* Digits past the width that are counted, since a pipe may never end. */
 
 /* The cursor's mark: the number of digits, and whether a blank has followed them. */
 #define AFTER_DIGITS (UINT64_C(1) << 63)
@@ -68,6 +69,9 @@ static farspan_status parse(struct fsp_parser *parser, const struct fsp_window *
                 *step = FSP_STEP_WINDOW_FULL;
                 break;
             }
+            if (digits > width && digits - width > MOST_SURPLUS)
+                return fsp_parser_fail(parser, "the shot has at least %" PRIu64 " bits, not %" PRIu64 " (%s)", digits,
+                                       width, fsp_describe_shape(&parser->shape).text);
             if (character == '1' && digits < width) /* Digits past the width are only counted, for the message. */
                 fsp_window_set(window, digits);
             digits++;

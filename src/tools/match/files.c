@@ -23,10 +23,19 @@ static farspan_status open_input(const char *path, struct file *file)
     return file->stream ? FARSPAN_OK : farspan_fail(FARSPAN_ERR_IO, "%s: cannot open: %s", path, strerror(errno));
 }
 
+/* The standard output or error that `path` names, if either. Opening it anew would wipe a log that it goes to. */
+static FILE *standard_output_named(const char *path)
+{
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0)
+        return stdout;
+    return strcmp(path, "/dev/stderr") == 0 || strcmp(path, "/dev/fd/2") == 0 ? stderr : NULL;
+}
+
 static farspan_status open_output(const char *path, struct file *file)
 {
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) { /* Opening it anew would undo a shell's >>. */
-        *file = (struct file){.stream = stdout, .name = "standard output", .standard = true};
+    FILE *standard = standard_output_named(path);
+    if (standard) {
+        *file = (struct file){standard, standard == stdout ? "standard output" : "standard error", .standard = true};
         return FARSPAN_OK;
     }
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -49,7 +58,7 @@ static bool is_same(const struct file *file, const struct stat *other, bool pipe
            own.st_ino == other->st_ino && (S_ISREG(own.st_mode) || (pipes && S_ISFIFO(own.st_mode)));
 }
 
-/* Refuses a file that is the model, or has an earlier role too. */
+/* Refuses a file that is the model, or has an earlier role too. Standard output and error may be shared. */
 static farspan_status check_distinct(const struct options *options, const struct files *files, enum file_role role)
 {
     const struct file *file = &files->of[role];
@@ -58,9 +67,10 @@ static farspan_status check_distinct(const struct options *options, const struct
     const char *clash = stat(options->dem, &other) == 0 && is_same(file, &other, input) ? "--dem" : NULL;
     for (enum file_role earlier = 0; earlier < role && !clash; earlier++) {
         const struct file *before = &files->of[earlier];
-        if (before->stream && (before->stream == file->stream
-                                   ? input
-                                   : fstat(fileno(before->stream), &other) == 0 && is_same(file, &other, input)))
+        if (!before->stream || (earlier >= FILE_OUT && before->standard && file->standard))
+            continue;
+        if (before->stream == file->stream ||
+            (fstat(fileno(before->stream), &other) == 0 && is_same(file, &other, input)))
             clash = flag_of[earlier];
     }
     if (clash)

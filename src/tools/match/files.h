@@ -12,7 +12,7 @@ enum file_role { FILE_IN, FILE_OBS_IN, FILE_OUT, FILE_WEIGHTS_OUT, FILE_GAPS_OUT
 struct file {
     FILE *stream;     /* NULL if the command has no such file. */
     const char *name; /* For messages. */
-    bool standard;    /* It is standard input or output. */
+    bool standard;    /* It is standard input, output or error. */
     bool created;     /* By this run. */
 };
 
