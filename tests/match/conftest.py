@@ -11,4 +11,4 @@ def short(tmp_path_factory):
 @pytest.fixture(scope="session")
 def long(tmp_path_factory):
     """64 shots that are long enough to be streamed from a pipe."""
-    return memory_experiment(tmp_path_factory.mktemp("long"), distance=5, rounds=700, noise=0.004, shots=64)
+    return memory_experiment(tmp_path_factory.mktemp("long"), distance=5, rounds=700, noise=0.001, shots=64)

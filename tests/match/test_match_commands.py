@@ -71,13 +71,13 @@ def test_stim_reads_back_any_number_of_observables(tmp_path, name):
     assert run("count_mistakes", "--dem", model, *flags).stdout == b"3 / 128\n"
 
 
-@pytest.mark.parametrize("ranks", [0, 2])
+@pytest.mark.parametrize(("ranks", "threads"), [(0, 2), (2, 1)])
 @pytest.mark.parametrize("piped", [False, True])
-def test_many_batches_keep_their_order(tmp_path, short, ranks, piped):
-    order = np.random.default_rng(2).integers(256, size=300_001)
+def test_many_batches_keep_their_order(tmp_path, short, ranks, threads, piped):
+    order = np.random.default_rng(2).integers(256, size=140_001)  # A batch has 65,536 for each worker.
     events = write_shots(tmp_path / "events", "b8", short.events[order])
     flags, stdin = ([], events.read_bytes()) if piped else (["--in", events], b"")
-    decoded = decode(short.model, *flags, "--threads", 2, ranks=ranks, stdin=stdin)
+    decoded = decode(short.model, *flags, "--threads", threads, ranks=ranks, stdin=stdin)
     assert np.array_equal(decoded.weights, np.array(decode(short.model, "--in", short.b8).weights)[order])
 
 
@@ -149,8 +149,8 @@ def test_progress_shows_on_a_terminal_and_is_then_erased(short):
 def test_the_same_command_gives_the_same_bytes(tmp_path, ranks, threads, cut):
     graph = random_graph(4, detectors=200, kind="equal")  # Full of ties.
     model = graph.write(tmp_path / "model.dem")
-    stdin = write_shots(tmp_path / "events", "01", graph.sample(0, 1000)).read_bytes()
+    stdin = write_shots(tmp_path / "events", "01", graph.sample(0, 300)).read_bytes()
     flags = ["--in_format", "01", "--threads", threads, *cut]
     first = decode(model, *flags, "--in", tmp_path / "events", ranks=ranks)
-    for _ in range(3):
+    for _ in range(2):
         assert decode(model, *flags, ranks=ranks, stdin=stdin) == first

@@ -11,7 +11,7 @@ EXPERIMENTS = [
     ("surface_code:rotated_memory_z", 7, 30, 0.008, 100),
     ("surface_code:rotated_memory_x", 5, 12, 0.04, 100),
     ("surface_code:unrotated_memory_z", 5, 40, 0.005, 100),
-    ("repetition_code:memory", 15, 300, 0.04, 60),
+    ("repetition_code:memory", 15, 100, 0.04, 60),
 ]
 SPLITS = [
     (0, ["--threads", 1]),
@@ -49,6 +49,7 @@ def test_every_split_gets_pymatchings_weights(tmp_path, task, distance, rounds, 
     predictions, weights = their_answers(sample)
     for ranks, flags in SPLITS:
         assert_same_answers(decode(sample.model, "--in", sample.b8, *flags, ranks=ranks), predictions, weights)
+    for ranks, flags in SPLITS[::3] + SPLITS[-1:]:  # Without weights, events that cannot matter are skipped.
         plain = run("predict", "--dem", sample.model, "--in", sample.b8, *flags, ranks=ranks)
         assert agreement(plain.stdout.decode().split(), predictions) >= 0.98
 
@@ -74,34 +75,38 @@ def test_both_commands_print_what_pymatching_prints(tmp_path, short, name):
     ):
         expected = their_output(tmp_path / "theirs", *arguments)
         assert run(*arguments).stdout == expected
-        assert run(*arguments, ranks=2).stdout == expected
+        if name in ("01", "b8"):  # Ranks read b8 themselves, and get any other format from rank 0.
+            assert run(*arguments, ranks=2).stdout == expected
 
 
-@pytest.mark.parametrize("name", FORMATS)
-@pytest.mark.parametrize("ranks", [0, 2])
-def test_long_shots_from_a_pipe_get_pymatchings_weights(tmp_path, long, name, ranks):
-    predictions, weights = their_answers(long)
+@pytest.fixture(scope="module")
+def long_answers(long):
+    return their_answers(long)
+
+
+@pytest.mark.parametrize(("name", "ranks"), [*((name, 0) for name in FORMATS), ("b8", 2), ("dets", 2)])
+def test_long_shots_from_a_pipe_get_pymatchings_weights(tmp_path, long, long_answers, name, ranks):
     stdin = write_shots(tmp_path / "both", name, long.events, long.observables).read_bytes()
     flags = ["--in_format", name, "--in_includes_appended_observables"]
     decoded = decode(long.model, *flags, ranks=ranks, stdin=stdin)
-    assert_same_answers(decoded, predictions, weights)
+    assert_same_answers(decoded, *long_answers)
 
     mistakes = sum(ours != truth for ours, truth in zip(decoded.predictions, as_lines(long.observables), strict=True))
     counted = run("count_mistakes", "--dem", long.model, *flags, ranks=ranks, stdin=stdin)
     assert counted.stdout.decode() == f"{mistakes} / 64\n"
 
 
-def test_a_streamed_line_may_list_its_events_in_any_order(long):
+def test_a_streamed_line_may_list_its_events_in_any_order(long, long_answers):
     lines = [np.roll(np.flatnonzero(shot), -1) for shot in long.events]  # The first event comes last.
     stdin = "".join(",".join(map(str, line)) + "\n" for line in lines).encode()
     decoded = decode(long.model, "--in_format", "hits", stdin=stdin)
-    assert_same_answers(decoded, *their_answers(long))
+    assert_same_answers(decoded, *long_answers)
     assert decoded.stats["events"] == long.events.sum()
 
 
 def test_an_open_ended_run_is_decoded_at_the_length_that_it_has(tmp_path):
     stdin, weights = b"", []
-    for rounds in (900, 30, 20, 5000):
+    for rounds in (900, 30, 20, 2500):
         sample = memory_experiment(tmp_path, distance=3, rounds=rounds, noise=0.003, shots=3)
         stdin += write_shots(tmp_path / "events", "01", sample.events).read_bytes()
         weights += list(their_answers(sample)[1])

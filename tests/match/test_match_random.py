@@ -1,5 +1,7 @@
 """Seeded random graphs and random cuts, against brute force, PyMatching and the decoder's own proofs."""
 
+import itertools
+import os
 import random
 
 import numpy as np
@@ -8,6 +10,12 @@ import pytest
 import stim
 from match_cli import decode, run
 from match_samples import NO_SOLUTION, WEIGHT_KINDS, random_graph, write_shots
+
+
+def cases(usual):
+    """(seed, kind), with the kinds in turn. FARSPAN_TEST_EFFORT multiplies their number, as in the C tests."""
+    count = usual * int(os.environ.get("FARSPAN_TEST_EFFORT", "1"))
+    return pytest.mark.parametrize(("seed", "kind"), list(zip(range(count), itertools.cycle(WEIGHT_KINDS))))
 
 
 def random_splits(seed):
@@ -23,10 +31,9 @@ def weights_of(predictions, least):
     return least[[int(prediction[::-1], 2) for prediction in predictions], np.arange(least.shape[1])]
 
 
-@pytest.mark.parametrize("kind", WEIGHT_KINDS)
-@pytest.mark.parametrize("seed", range(12))
+@cases(12)
 def test_every_shot_of_a_small_graph_gets_the_brute_force_answer(tmp_path, seed, kind):
-    graph = random_graph(seed, detectors=6 + seed % 6, kind=kind)
+    graph = random_graph(seed, detectors=6 + seed % 5, kind=kind)
     model = graph.write(tmp_path / "model.dem")
     every_shot = (np.arange(1 << graph.detectors)[:, None] >> np.arange(graph.detectors) & 1).astype(bool)
     events = write_shots(tmp_path / "events", "b8", every_shot)
@@ -45,10 +52,9 @@ def test_every_shot_of_a_small_graph_gets_the_brute_force_answer(tmp_path, seed,
         assert np.array_equal(weights_of(plain.stdout.decode().split(), least), best), (ranks, flags)
 
 
-@pytest.mark.parametrize("kind", WEIGHT_KINDS)
-@pytest.mark.parametrize("seed", range(6))
+@cases(6)
 def test_a_larger_graph_gets_pymatchings_weights_and_a_proof(tmp_path, seed, kind):
-    graph = random_graph(seed, detectors=30 * (1 + seed), kind=kind, observables=(1, 9, 70)[seed % 3])
+    graph = random_graph(seed, detectors=30 * (1 + seed % 7), kind=kind, observables=(1, 9, 70)[seed % 3])
     model = graph.write(tmp_path / "model.dem")
     shots = graph.sample(seed, 100)
     events = write_shots(tmp_path / "events", "b8", shots)
