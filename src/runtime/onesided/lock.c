@@ -23,6 +23,17 @@ static uint64_t serving(uint64_t word)
     return (word >> SERVING_SHIFT) % TICKETS;
 }
 
+/* What taking a vacant lock adds to the word, and what releasing it adds. */
+static uint64_t claim_step(void)
+{
+    return (UINT64_C(1) << NEXT_SHIFT) + (uint64_t)fsp_job.rank + 1;
+}
+
+static uint64_t release_step(uint64_t word)
+{
+    return (((serving(word) + 1) % TICKETS - serving(word)) << SERVING_SHIFT) - (uint64_t)fsp_job.rank - 1;
+}
+
 static farspan_status apply(const char *call, struct fsp_place lock, farspan_op op, uint64_t value, uint64_t *before)
 {
     return fsp_far_atomic(call, lock, &(struct fsp_atomic){.type = FARSPAN_U64, .op = op, .value = value}, before);
@@ -82,7 +93,7 @@ static farspan_status try_lock(const char *call, struct fsp_place lock, bool *ac
     struct fsp_atomic claim = {.type = FARSPAN_U64,
                                .op = FARSPAN_REPLACE,
                                .compares = true,
-                               .value = word + (UINT64_C(1) << NEXT_SHIFT) + (uint64_t)fsp_job.rank + 1,
+                               .value = word + claim_step(),
                                .expected = word};
     bool vacant = serving(word) == word >> NEXT_SHIFT;
     if (vacant && (status = fsp_far_atomic(call, lock, &claim, &seen)) != FARSPAN_OK)
@@ -116,8 +127,7 @@ farspan_status fsp_lock_release(const char *call, struct fsp_place lock)
     if (holder_of(word) != fsp_job.rank)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: rank %d does not hold the lock", call, fsp_job.rank);
     fsp_flush_living(call);
-    uint64_t step = (serving(word) + 1) % TICKETS - serving(word);
-    return apply(call, lock, FARSPAN_SUM, (step << SERVING_SHIFT) - (uint64_t)fsp_job.rank - 1, &word);
+    return apply(call, lock, FARSPAN_SUM, release_step(word), &word);
 }
 
 static farspan_status find_lock(const char *call, int home, const uint64_t *lock, struct fsp_place *place)
@@ -126,8 +136,17 @@ static farspan_status find_lock(const char *call, int home, const uint64_t *lock
     return status == FARSPAN_OK ? fsp_check_aligned(call, (uintptr_t)lock, sizeof *lock) : status;
 }
 
+/* This and the release first try a mapped lock with one atomic, which is seq_cst like all on the word. */
 farspan_status farspan_lock_acquire(int home, uint64_t *lock)
 {
+    _Atomic uint64_t *mapped = fsp_locate_word(home, lock, sizeof *lock);
+    if (mapped && fsp_check_may_wait(__func__) == FARSPAN_OK) {
+        uint64_t word = atomic_load_explicit(mapped, memory_order_seq_cst);
+        if (serving(word) == word >> NEXT_SHIFT &&
+            atomic_compare_exchange_strong_explicit(mapped, &word, word + claim_step(), memory_order_seq_cst,
+                                                    memory_order_seq_cst))
+            return FARSPAN_OK;
+    }
     struct fsp_place place;
     farspan_status status = find_lock(__func__, home, lock, &place);
     return status == FARSPAN_OK ? fsp_lock_acquire(__func__, place, NULL) : status;
@@ -144,6 +163,13 @@ farspan_status farspan_lock_try(int home, uint64_t *lock, bool *acquired)
 
 farspan_status farspan_lock_release(int home, uint64_t *lock)
 {
+    _Atomic uint64_t *mapped = fsp_locate_word(home, lock, sizeof *lock);
+    uint64_t word = mapped ? atomic_load_explicit(mapped, memory_order_seq_cst) : 0;
+    if (mapped && holder_of(word) == fsp_job.rank && !fsp_needs_flush()) {
+        atomic_fetch_add_explicit(mapped, release_step(word), memory_order_seq_cst);
+        fsp_ring_doorbell(home);
+        return FARSPAN_OK;
+    }
     struct fsp_place place;
     farspan_status status = find_lock(__func__, home, lock, &place);
     return status == FARSPAN_OK ? fsp_lock_release(__func__, place) : status;
