@@ -5,7 +5,7 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
@@ -44,6 +44,10 @@ class Graph(ABC):
     def open_ended(self, correlations: bool) -> _native.Graph: ...
 
     @abstractmethod
+    def require_gaps(self) -> None:
+        """Raises ValueError if the gaps of native() are not those of this graph."""
+
+    @abstractmethod
     def as_table(self) -> "EdgeTable": ...
 
     @abstractmethod
@@ -65,7 +69,7 @@ class Graph(ABC):
                 graph = self.compiled[correlations] = self.compiled.get(correlations) or self._compile(correlations)
         return graph
 
-    def derived(self, derive: "Callable[[Graph], T]") -> T:
+    def derived(self, derive: Callable[[Self], T]) -> T:
         """derive(self), which is kept until the graph changes."""
         with self._lock:
             if derive not in self._derived:
@@ -129,6 +133,9 @@ class ModelGraph(Graph):
             if correlations not in self._open_ended:
                 self._open_ended[correlations] = self._compile(correlations, open_ended=True)
             return self._open_ended[correlations]
+
+    def require_gaps(self) -> None:
+        """The decoder has all of a model's edges."""
 
     def as_table(self) -> "EdgeTable":
         return EdgeTable(self.num_nodes, self.num_fault_ids, self.arrays(), from_model=True)
@@ -209,6 +216,24 @@ class EdgeTable(Graph):
             return self.native()  # Edges that were given one by one are independent.
         edges = self._edges_to_match()
         return _native.graph_from_edges(self.num_nodes, self.num_fault_ids, *edges, self.boundary_array())
+
+    def require_gaps(self) -> None:
+        if self.boundary and (reason := self.derived(EdgeTable._unseen_flip)):
+            raise ValueError(f"the graph has no complementary gap: {reason}, which matching cannot see")
+
+    def _unseen_flip(self) -> str | None:
+        """How an edge that the decoder leaves out, because all boundary nodes are one to it, changes a prediction."""
+        ends = self.boundary | {BOUNDARY}
+        records = self.arrays().records
+        grounded = np.isin(records["first"], list(ends)) | np.isin(records["second"], list(ends))
+        seen: dict[int, tuple[int, ...]] = {}
+        for edge in self.arrays().take(grounded.nonzero()[0]).edges():
+            node = edge.second if edge.first in ends else edge.first
+            if node in ends and edge.fault_ids:
+                return f"{edge_name(edge.first, edge.second)} lies within the boundary and has fault ids"
+            if seen.setdefault(node, edge.fault_ids) != edge.fault_ids:
+                return f"node {node} has several edges to the boundary with different fault ids"
+        return None
 
     def open_ended(self, correlations: bool) -> _native.Graph:
         raise ValueError("an open-ended stream needs an unchanged detector error model with a repeat block")

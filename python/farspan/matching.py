@@ -482,10 +482,12 @@ class Matching:
         if the shot has no solution. The arguments are those of `decode_batch`.
 
         Raises:
-            ValueError: A cycle that avoids the boundary flips an observable, as on a torus.
+            ValueError: A cycle that avoids the boundary flips an observable, as on a torus. Or an edge between boundary
+                nodes does, or a detector's several edges to the boundary flip different ones.
         """
         graph = self._graph
         rows = many_shots(graph, shots, bit_packed_shots)
+        graph.require_gaps()
         gaps = np.empty(len(rows))
         graph.native().gaps(rows, bit_packed_shots, gaps, threads)
         return gaps

@@ -36,3 +36,17 @@ def test_a_ring_is_refused_with_the_reason():
     ring.edges[0, 1]["fault_ids"] = 3
     with pytest.raises(ValueError, match="flips L3 and avoids the boundary"):
         farspan.Matching(ring).complementary_gaps([[0] * 4])
+
+
+@pytest.mark.parametrize(
+    ("ends", "harmless", "message"),
+    [((2, 0), 0, "node 0 has several edges"), ((1, 2), None, r"edge \(1, 2\) lies within the boundary")],
+)
+def test_an_edge_that_matching_leaves_out_is_refused_if_it_changes_the_prediction(ends, harmless, message):
+    matching = farspan.Matching([[1]])
+    matching.set_boundary_nodes({1, 2})
+    matching.add_edge(*ends, harmless, 2)
+    assert matching.complementary_gaps([[1]]).tolist() == [np.inf]
+    matching.add_edge(*ends, 1, 2, merge_strategy="replace")
+    with pytest.raises(ValueError, match=message):
+        matching.complementary_gaps([[1]])
