@@ -46,6 +46,8 @@ class Graph:
 
 @final
 class Stream:
+    pushed: int
+
     def __new__(cls, graph: Graph, weighted: bool, /) -> Stream: ...
     def push(self, events: _Array, packed: bool, detectors: int, /) -> None: ...
     def finish(self) -> tuple[bytes, float] | None:

@@ -24,13 +24,12 @@ class Stream:
         self._stream = _native.Stream(self._graph, weighted)
         self._boundary = graph.boundary_array()
         self._weighted = weighted
-        self._pushed = 0
         self._lock = threading.Lock()
 
     @property
     def num_pushed(self) -> int:
-        """How many detectors of the current shot have arrived."""
-        return self._pushed
+        """How many detectors of the current shot have arrived. After Ctrl-C it tells whether a push took effect."""
+        return self._stream.pushed
 
     def push(self, events: npt.ArrayLike, *, packed_detectors: int | None = None) -> None:
         """Takes the shot's next detectors, in order: a round, or any other number. A failed call takes none.
@@ -49,11 +48,10 @@ class Stream:
                 array = np.unpackbits(array.view(np.uint8), count=count, bitorder="little") if packed else array
                 array, packed = self._without_boundary(array.flatten()), False
             self._stream.push(array.reshape(-1), packed, count)
-            self._pushed += count
 
     def _without_boundary(self, events: npt.NDArray[Any]) -> npt.NDArray[Any]:
-        first, end = self._boundary.searchsorted([self._pushed, self._pushed + len(events)])
-        events[self._boundary[first:end] - self._pushed] = 0
+        first, end = self._boundary.searchsorted([self.num_pushed, self.num_pushed + len(events)])
+        events[self._boundary[first:end] - self.num_pushed] = 0
         return events
 
     @overload
@@ -70,10 +68,9 @@ class Stream:
         if return_weight and not self._weighted:
             raise ValueError("`return_weight` needs a stream that was made with `track_weight=True`")
         with self._lock:
-            if 0 < (missing := self._graph.detectors - self._pushed) <= len(self._boundary):
+            if 0 < (missing := self._graph.detectors - self.num_pushed) <= len(self._boundary):
                 self._stream.push(np.zeros(missing, np.uint8), False, missing)
             answer = self._stream.finish()
-            self._pushed = 0
         if answer is None:
             raise UnmatchedError
         prediction = np.unpackbits(np.frombuffer(answer[0], np.uint8), count=self._graph.observables, bitorder="little")

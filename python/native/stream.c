@@ -2,11 +2,13 @@
 #include "shots.h"
 
 #include <stdlib.h>
+#include <structmember.h>
 
 typedef struct {
     PyObject head;
     graph_object *graph;
     farspan_stream *stream;
+    Py_ssize_t pushed; /* Counted here, because Ctrl-C can come between a call and the line of Python after it. */
 } stream_object;
 
 static PyObject *stream_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
@@ -60,6 +62,8 @@ static PyObject *stream_push(PyObject *self, PyObject *args)
         return NULL;
     shots_fit_detectors(&shots, detectors > 0 ? (size_t)detectors : 0);
     farspan_status status = push_shot(((stream_object *)self)->stream, &shots);
+    if (status == FARSPAN_OK)
+        ((stream_object *)self)->pushed += (Py_ssize_t)shots.detectors;
     shots_close(&shots);
     return status == FARSPAN_OK ? Py_NewRef(Py_None) : raise_status(status);
 }
@@ -74,6 +78,7 @@ static PyObject *stream_finish(PyObject *object, PyObject *unused)
     PyEval_RestoreThread(thread);
     if (status != FARSPAN_OK)
         return raise_status(status);
+    self->pushed = 0;
     if (!result.matched)
         return Py_NewRef(Py_None);
     return Py_BuildValue("y#d", result.prediction, (Py_ssize_t)(self->graph->info.observables + 7) / 8,
@@ -86,10 +91,13 @@ static PyMethodDef methods[] = {
     {0},
 };
 
+static PyMemberDef members[] = {{"pushed", T_PYSSIZET, offsetof(stream_object, pushed), READONLY, NULL}, {0}};
+
 static PyType_Slot slots[] = {
     FUNCTION_SLOT(Py_tp_new, stream_new),
     FUNCTION_SLOT(Py_tp_dealloc, stream_dealloc),
     {Py_tp_methods, methods},
+    {Py_tp_members, members},
     {0},
 };
 

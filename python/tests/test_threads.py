@@ -77,6 +77,19 @@ def test_ctrl_c_stops_a_batch_that_would_take_minutes(request, experiment, metho
     np.testing.assert_array_equal(call(sample.shots[:2]), before)
 
 
+@pytest.mark.usefixtures("stop_on_sigint")
+def test_a_stream_goes_on_from_where_ctrl_c_left_it(long_run):
+    matching = farspan.Matching(long_run.model)
+    noisy, stream = np.arange(matching.num_detectors) % 3 == 0, matching.stream(track_weight=True)
+    timer = threading.Timer(0.005, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
+    with pytest.raises(Stop):
+        timer.start()
+        stream.push(noisy[:-10])
+        timer.join()
+    stream.push(noisy[stream.num_pushed :])
+    assert stream.finish(return_weight=True)[1] == matching.decode(noisy, return_weight=True)[1]
+
+
 def test_a_forked_child_can_use_threads_after_its_parent(small):
     matching = farspan.Matching(small.model)
     wanted = matching.decode_batch(small.shots, threads=2)
