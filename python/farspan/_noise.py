@@ -1,5 +1,7 @@
 """Sampling errors from a graph's edges."""
 
+import os
+
 import numpy as np
 import numpy.typing as npt
 
@@ -7,19 +9,28 @@ from ._edges import BOUNDARY, Indices
 from ._graphs import Graph
 from ._shots import Bits
 
-_generator = np.random.default_rng()
+_generator, _seeded = np.random.default_rng(), False
 
 
 def set_seed(seed: int) -> None:
-    """Makes `Matching.add_noise` and `rand_float` repeatable."""
-    global _generator
-    _generator = np.random.default_rng(seed)
+    """Makes `Matching.add_noise` and `rand_float` repeatable, here and in children that are forked afterwards."""
+    global _generator, _seeded
+    _generator, _seeded = np.random.default_rng(seed), True
 
 
 def randomize() -> None:
     """Seeds `Matching.add_noise` and `rand_float` from the operating system, as importing the package does."""
-    global _generator
-    _generator = np.random.default_rng()
+    global _generator, _seeded
+    _generator, _seeded = np.random.default_rng(), False
+
+
+def _after_fork() -> None:
+    """Otherwise all workers of a pool would draw the same errors."""
+    if not _seeded:
+        randomize()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 def rand_float(low: float, to: float) -> float:

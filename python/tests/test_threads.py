@@ -99,3 +99,15 @@ def test_a_forked_child_can_use_threads_after_its_parent(small):
     child.start()
     child.join(TIMEOUT)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("seeded", [False, True])
+def test_a_forked_child_draws_its_own_noise_unless_a_seed_was_set(seeded):
+    matching = farspan.Matching(np.eye(200), error_probabilities=0.5)
+    farspan.set_seed(1) if seeded else farspan.randomize()
+    receiver, sender = multiprocessing.Pipe()
+    child = multiprocessing.get_context("fork").Process(target=lambda: sender.send(matching.add_noise()), daemon=True)
+    child.start()
+    assert receiver.poll(TIMEOUT)
+    assert np.array_equal(receiver.recv()[0], matching.add_noise()[0]) == seeded
+    child.join(TIMEOUT)
