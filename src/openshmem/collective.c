@@ -1,4 +1,5 @@
 /* Barriers, and the collectives that move data. Each body serves a team and an active set alike. */
+#include "direct.h"
 #include "parts.h"
 
 #include <stdlib.h>
@@ -38,6 +39,8 @@ static FSP_SHARED_BODY int broadcast(farspan_team *team, void *dest, const void 
         fsp_shmem_need_readable(routine, "source", source, len);
     if (!is_root || to_root)
         fsp_shmem_need_symmetric(routine, "dest", dest, len);
+    if (len >= FSP_DIRECT_LEAST && fsp_shmem_direct_broadcast(routine, team, dest, source, len, root, to_root))
+        return 0;
     fsp_shmem_check(routine, farspan_broadcast(team, is_root ? (void *)source : dest, len, root));
     if (is_root && to_root && dest != source && len > 0)
         memmove(dest, source, len);
@@ -55,7 +58,8 @@ static FSP_SHARED_BODY int fcollect(farspan_team *team, void *dest, const void *
     size_t len = fsp_shmem_bytes(routine, nelems, size);
     fsp_shmem_need_readable(routine, "source", source, len);
     fsp_shmem_need_symmetric(routine, "dest", dest, for_each_member(routine, team, len));
-    fsp_shmem_check(routine, farspan_allgather(team, source, dest, len));
+    if (len < FSP_DIRECT_LEAST || !fsp_shmem_direct_gather(routine, team, dest, source, len, false))
+        fsp_shmem_check(routine, farspan_allgather(team, source, dest, len));
     return 0;
 }
 
@@ -82,7 +86,8 @@ static FSP_SHARED_BODY int alltoall(farspan_team *team, void *dest, const void *
     size_t len = fsp_shmem_bytes(routine, nelems, size), total = for_each_member(routine, team, len);
     fsp_shmem_need_readable(routine, "source", source, total);
     fsp_shmem_need_symmetric(routine, "dest", dest, total);
-    fsp_shmem_check(routine, farspan_alltoall(team, source, dest, len));
+    if (len < FSP_DIRECT_LEAST || !fsp_shmem_direct_gather(routine, team, dest, source, len, true))
+        fsp_shmem_check(routine, farspan_alltoall(team, source, dest, len));
     return 0;
 }
 

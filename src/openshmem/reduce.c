@@ -1,4 +1,5 @@
 /* Reductions and scans. */
+#include "direct.h"
 #include "parts.h"
 
 #include <limits.h>
@@ -33,6 +34,9 @@ static void reduce(farspan_team *team, void *dest, const void *source, size_t co
     size_t len = fsp_shmem_bytes(routine, count, farspan_type_size(type));
     fsp_shmem_need_symmetric(routine, "dest", dest, len);
     fsp_shmem_need_readable(routine, "source", source, len);
+    if (len >= FSP_DIRECT_LEAST && reduction == farspan_allreduce &&
+        fsp_shmem_direct_reduce(routine, team, dest, source, count, type, op))
+        return;
     fsp_shmem_check(routine, reduction(team, source, dest, count, type, op));
 }
 

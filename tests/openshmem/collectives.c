@@ -186,6 +186,41 @@ static void reductions_and_scans_work_in_place(void **state)
     }
 }
 
+/* These go straight from buffer to buffer on a node, unless the PEs' addresses differ, as they do with a `skew`. */
+static void exchange_long_pieces(size_t skew)
+{
+    enum { LONG = 5003 };
+    size_t all = (size_t)pes * LONG;
+    int *source = shmem_malloc(all * sizeof *source), *block = shmem_calloc(all + MOST_PES, sizeof *block);
+    int *dest = block + (size_t)me * skew, last = pes - 1;
+    for (size_t i = 0; i < all; i++)
+        source[i] = (int)i * MOST_PES + me;
+    shmem_broadcast32(dest, source, LONG, last, 0, 0, pes, work);
+    for (int i = 0; i <= LONG; i++)
+        assert_int_equal(dest[i], me == last || i == LONG ? 0 : i * MOST_PES + last);
+    shmem_broadcast(backwards, dest, source, LONG, last);
+    for (int i = 0; i < LONG; i++)
+        assert_int_equal(dest[i], i * MOST_PES);
+    shmem_fcollect(backwards, dest, source, LONG);
+    for (int i = 0; i < (int)all; i++)
+        assert_int_equal(dest[i], i % LONG * MOST_PES + backwards_pe(i / LONG));
+    shmem_alltoall(SHMEM_TEAM_WORLD, dest, source, LONG);
+    for (int i = 0; i < (int)all; i++)
+        assert_int_equal(dest[i], (me * LONG + i % LONG) * MOST_PES + i / LONG);
+    shmem_sum_reduce(backwards, dest, source, all);
+    for (int i = 0; i <= (int)all; i++)
+        assert_int_equal(dest[i], i == (int)all ? 0 : i * MOST_PES * pes + pes * last / 2);
+    shmem_free(block);
+    shmem_free(source);
+}
+
+static void long_collectives_give_the_same_by_either_way(void **state)
+{
+    (void)state;
+    exchange_long_pieces(0);
+    exchange_long_pieces(1);
+}
+
 static void a_broadcast_works_in_place_and_from_a_constant(void **state)
 {
     (void)state;
@@ -217,6 +252,7 @@ int run_collectives(void)
         cmocka_unit_test(a_barrier_on_a_pair_completes_its_puts),
         cmocka_unit_test(reductions_match_a_serial_fold),
         cmocka_unit_test(reductions_and_scans_work_in_place),
+        cmocka_unit_test(long_collectives_give_the_same_by_either_way),
         cmocka_unit_test(a_broadcast_works_in_place_and_from_a_constant),
         cmocka_unit_test(empty_collectives_ignore_their_addresses),
     };
