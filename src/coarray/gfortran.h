@@ -17,6 +17,9 @@ __extension__ typedef __float128 gfc_quad;
 typedef long double gfc_quad;
 #endif
 
+/* Whether this library is the one for gfortran 16 and later. */
+extern __attribute__((visibility("hidden"))) const bool fsp_caf_for_16;
+
 enum { GFC_MAX_RANK = 15 };
 
 enum gfc_type {

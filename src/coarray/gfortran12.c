@@ -2,6 +2,8 @@
 #include "image/sync.h"
 #include "image/team.h"
 
+const bool fsp_caf_for_16 = false;
+
 static struct fsp_caf_report without_stat(const char *statement)
 {
     return (struct fsp_caf_report){statement, NULL, NULL, 0};

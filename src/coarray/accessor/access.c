@@ -70,26 +70,32 @@ static farspan_status perform_on(const struct fsp_caf_coarray *coarray, int rank
     return fsp_caf_errand_run(rank, access, access->action != FSP_CAF_WRITE);
 }
 
-/* An accessor takes its array to be contiguous, and apart from the coarray. */
-static farspan_status perform_through_copy(const struct fsp_caf_coarray *coarray, int rank,
-                                           struct fsp_caf_access *access, const struct fsp_caf_section *value)
+/* An accessor takes its array to be contiguous, to have lower bounds of 1, and to lie apart from the coarray. */
+static farspan_status perform_with_array(const struct fsp_caf_coarray *coarray, int rank, struct fsp_caf_access *access)
 {
-    union gfc_any_descriptor copy = {.head = {.type = access->array->type}};
     struct gfc_descriptor *array = access->array;
-    size_t extents[GFC_MAX_RANK], size = fsp_caf_section_count(value) * value->element.size;
-    for (int d = 0; d < value->dimensions; d++)
-        extents[d] = value->axes[d].count;
-    gfc_set_shape(&copy.head, value->element.size, value->dimensions, extents);
-    if (!(copy.head.data = malloc(size ? size : 1)))
+    struct fsp_caf_section value;
+    union gfc_any_descriptor plain;
+    size_t extents[GFC_MAX_RANK];
+    fsp_caf_section_of(array, 0, &value);
+    for (int d = 0; d < value.dimensions; d++)
+        extents[d] = value.axes[d].count;
+    plain.head = *array;
+    gfc_set_shape(&plain.head, value.element.size, value.dimensions, extents);
+    bool writing = access->action == FSP_CAF_WRITE;
+    bool copying = !fsp_caf_section_is_contiguous(&value) || (writing && rank == fsp_caf.rank);
+    size_t size = fsp_caf_section_count(&value) * value.element.size;
+    if (copying && !(plain.head.data = malloc(size ? size : 1)))
         return fsp_caf_no_memory(size);
-    access->array = &copy.head;
-    farspan_status status = access->action == FSP_CAF_WRITE ? fsp_caf_gather(copy.head.data, value) : FARSPAN_OK;
+    access->array = &plain.head;
+    farspan_status status = copying && writing ? fsp_caf_gather(plain.head.data, &value) : FARSPAN_OK;
     if (status == FARSPAN_OK)
         status = perform_on(coarray, rank, access);
-    if (status == FARSPAN_OK && access->action == FSP_CAF_READ)
-        status = fsp_caf_scatter(value, copy.head.data);
+    if (status == FARSPAN_OK && copying && !writing)
+        status = fsp_caf_scatter(&value, plain.head.data);
     access->array = array;
-    free(copy.head.data);
+    if (copying)
+        free(plain.head.data);
     return status;
 }
 
@@ -100,13 +106,7 @@ static farspan_status select_and_perform(struct selector selector, struct fsp_ca
         fsp_caf_select_image(selector.image, selector.team, selector.team_number, selector.stat, &rank);
     if (status != FARSPAN_OK || (status = fsp_caf_check_range(selector.coarray, 0, 0)) != FARSPAN_OK)
         return status;
-    if (access->array && access->array->data) {
-        struct fsp_caf_section value;
-        fsp_caf_section_of(access->array, 0, &value);
-        if (!fsp_caf_section_is_contiguous(&value) || (rank == fsp_caf.rank && access->action == FSP_CAF_WRITE))
-            return perform_through_copy(selector.coarray, rank, access, &value);
-    }
-    return perform_on(selector.coarray, rank, access);
+    return (access->array && access->array->data ? perform_with_array : perform_on)(selector.coarray, rank, access);
 }
 
 /* Reports the outcome, and returns whether it was success. */
@@ -190,13 +190,19 @@ FSP_ENTRY void _gfortran_caf_send_to_remote(const struct fsp_caf_coarray *coarra
     }
 }
 
+/* The last arguments are both sides' STAT=, TEAM= and TEAM_NUMBER=. gfortran 15 passes four, in another order. */
 FSP_ENTRY void _gfortran_caf_transfer_between_remotes(
     const struct fsp_caf_coarray *dest, const struct gfc_descriptor *dest_shape, const size_t *dest_length,
     int dest_image, int setter, void *dest_subscripts, size_t dest_subscripts_size, const struct fsp_caf_coarray *src,
     const struct gfc_descriptor *src_shape, const size_t *src_length, int src_image, int getter, void *src_subscripts,
-    size_t src_subscripts_size, size_t size, bool is_scalar, int *dest_stat, int *src_stat, void *const *dest_team,
-    const int *dest_team_number, void *const *src_team, const int *src_team_number)
+    size_t src_subscripts_size, size_t size, bool is_scalar, int *dest_stat, void *second, void *third, void *fourth,
+    void *const *src_team, const int *src_team_number)
 {
+    struct selector to = {dest, dest_image, dest_stat, second, third}, from = {src, src_image, fourth, NULL, NULL};
+    if (fsp_caf_for_16) {
+        to = (struct selector){dest, dest_image, dest_stat, third, fourth};
+        from = (struct selector){src, src_image, second, src_team, src_team_number};
+    }
     union gfc_any_descriptor array = {0};
     size_t value_length = src_length ? *src_length : 0;
     struct fsp_caf_access access = {.action = FSP_CAF_READ,
@@ -208,14 +214,14 @@ FSP_ENTRY void _gfortran_caf_transfer_between_remotes(
                                     .array = is_scalar ? NULL : &array.head,
                                     .size = size,
                                     .value_length = src_length ? &value_length : NULL};
-    if (perform((struct selector){src, src_image, src_stat, src_team, src_team_number}, &access)) {
+    if (perform(from, &access)) {
         access.action = FSP_CAF_WRITE;
         access.accessor = setter;
         access.subscripts = dest_subscripts;
         access.subscripts_size = dest_subscripts_size;
         access.shape = dest_shape;
         access.length = dest_length;
-        perform((struct selector){dest, dest_image, dest_stat, dest_team, dest_team_number}, &access);
+        perform(to, &access);
     }
     free(array.head.data);
 }
@@ -232,7 +238,7 @@ FSP_ENTRY int32_t _gfortran_caf_is_present_on_remote(const struct fsp_caf_coarra
                                     .subscripts = subscripts,
                                     .subscripts_size = subscripts_size,
                                     .shape = bounds && bounds->rank > 0 ? bounds : NULL,
-                                    .by_pointer = bounds || coarray->size <= coarray->element_size};
+                                    .by_pointer = fsp_caf_for_16 && (bounds || coarray->size <= coarray->element_size)};
     perform((struct selector){.coarray = coarray, .image = image}, &access);
     return access.present;
 }

@@ -1,6 +1,6 @@
-/* On x86-64 a type of more than 16 bytes comes back in memory. A smaller one comes back in halves of 8 bytes: one that
- * holds only reals in the next of xmm0 and xmm1, and any other in the next of rax and rdx. Without the components'
- * types the layout has to be inferred, from which registers the function sets and what the values look like. */
+/* On x86-64 a type of more than 16 bytes comes back in memory, and so does any with -fpcc-struct-return. Otherwise it
+ * comes back in halves of 8 bytes: one that holds only reals in the next of xmm0 and xmm1, and any other in the next of
+ * rax and rdx. Without the components' types, that layout is found by ruling out the others. Nothing is guessed. */
 #include "returned.h"
 
 #include <stdbool.h>
@@ -42,18 +42,11 @@ struct value {
     _Alignas(16) uint32_t words[4];
 };
 
-enum look { ZERO, SMALL, LARGE };
-
-/* As a real(4), or as the upper half of a real(8), a SMALL word would be subnormal or a NaN with a payload. */
-static enum look look_of(uint32_t word)
-{
-    return word == 0 ? ZERO : word < 1 << 20 || word > 0xfff80000 ? SMALL : LARGE;
-}
-
+/* Read as reals of either kind, the half would hold one far into the subnormal range. */
 static bool holds_integer(const struct value *value, size_t half)
 {
-    enum look low = look_of(value->words[2 * half]), high = look_of(value->words[2 * half + 1]);
-    return high == SMALL || (low == SMALL && high == ZERO);
+    uint32_t low = value->words[2 * half], high = value->words[2 * half + 1];
+    return high ? high < 1 << 20 || high > 0xfff80000 : low > 0 && low < 1 << 20;
 }
 
 struct evidence {
@@ -82,61 +75,72 @@ static void collect(void (*function)(void), struct evidence *evidence)
         evidence->set[r] = ((evidence->registers[r] ^ again[r]) & (r < XMM0 ? UINT8_MAX : UINT32_MAX)) == 0;
 }
 
-/* How many words of the result in this layout look like the arguments'; -1 if the layout is impossible. */
-static int try_layout(const struct evidence *evidence, const int layout[2], struct value *result)
+static bool fits_layout(const struct evidence *evidence, const int layout[2], struct value *result)
 {
     uint64_t halves[2] = {evidence->registers[layout[0]], evidence->registers[layout[1]]};
     *result = (struct value){{0}};
     memcpy(result, halves, evidence->size);
     for (size_t half = 0; 8 * half < evidence->size; half++)
         if (!evidence->set[layout[half]] ||
-            (layout[half] >= XMM0 && (evidence->size % 4 != 0 || holds_integer(&evidence->a, half) ||
-                                      holds_integer(&evidence->b, half) || holds_integer(result, half))))
-            return -1;
-    int score = 0;
-    for (size_t i = 0; 4 * i < evidence->size; i++) {
-        enum look look = look_of(result->words[i]);
-        bool low_bits = i % 2 == 0 && look_of(result->words[i + 1]) == LARGE && look != SMALL; /* Of a real(8). */
-        score += low_bits || look == look_of(evidence->a.words[i]) || look == look_of(evidence->b.words[i]);
-    }
-    return score;
+            (layout[half] >= XMM0 &&
+             (evidence->size % 4 != 0 || holds_integer(&evidence->a, half) || holds_integer(&evidence->b, half))))
+            return false;
+    return true;
 }
 
-static farspan_status call_in_registers(void (*function)(void), const void *a, const void *b, size_t size, void *result)
+/* A function that takes no place for its result reads that place as its first argument, and leaves it alone. */
+static bool returns_in_memory(void (*function)(void), const struct evidence *evidence, struct value *result)
+{
+    for (uint32_t flip = 0; flip <= 1; flip++) {
+        struct value before = evidence->a;
+        before.words[0] ^= flip;
+        *result = before;
+        uint64_t registers[REGISTERS] = {[RDX] = (uintptr_t)&evidence->b};
+        fsp_caf_probe(result, &evidence->a, function, registers);
+        if (registers[RAX] != (uintptr_t)result)
+            return false;
+        if (memcmp(result, &before, evidence->size) != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool find_in_registers(void (*function)(void), struct evidence *evidence, struct value *result)
 {
     static const int layouts[][2] = {{RAX, RDX}, {XMM0, XMM1}, {RAX, XMM0}, {XMM0, RAX}};
-    enum { LAYOUTS = sizeof layouts / sizeof *layouts };
+    collect(function, evidence);
+    bool found = false;
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+        struct value candidate;
+        if (!fits_layout(evidence, layouts[i], &candidate))
+            continue;
+        if (found && memcmp(&candidate, result, evidence->size) != 0)
+            return false;
+        *result = candidate;
+        found = true;
+    }
+    return found;
+}
+
+static farspan_status call_for_small(void (*function)(void), const void *a, const void *b, size_t size, void *result)
+{
     struct evidence evidence = {.size = size};
+    struct value value;
     memcpy(&evidence.a, a, size);
     memcpy(&evidence.b, b, size);
-    collect(function, &evidence);
-    struct value results[LAYOUTS];
-    int scores[LAYOUTS], best = 0;
-    for (int i = 0; i < LAYOUTS; i++) {
-        scores[i] = try_layout(&evidence, layouts[i], &results[i]);
-        best = scores[i] > scores[best] ? i : best;
-    }
-    bool certain = scores[best] >= 0;
-    for (int i = 0; i < LAYOUTS; i++)
-        certain = certain && (scores[i] < scores[best] || memcmp(&results[i], &results[best], size) == 0);
-    /* Unoptimised code moves a result through both kinds of register. */
-    if (scores[0] >= 0 && scores[1] >= 0 && memcmp(&results[0], &results[1], size) == 0) {
-        best = 0;
-        certain = true;
-    }
-    if (!certain)
+    if (!returns_in_memory(function, &evidence, &value) && !find_in_registers(function, &evidence, &value))
         return farspan_fail(FARSPAN_ERR_UNSUPPORTED,
-                            "gfortran does not say in which registers the operation returns its %zu bytes; add "
-                            "components until the type has more than 16",
+                            "gfortran does not say in which registers the operation returns a type of %zu bytes; "
+                            "compile with -fpcc-struct-return, or add components until the type has more than 16",
                             size);
-    memcpy(result, &results[best], size);
+    memcpy(result, &value, size);
     return FARSPAN_OK;
 }
 
 farspan_status fsp_caf_call_returning(void (*function)(void), const void *a, const void *b, size_t size, void *result)
 {
     if (size <= sizeof(struct value))
-        return call_in_registers(function, a, b, size, result);
+        return call_for_small(function, a, b, size, result);
     ((void (*)(void *, const void *, const void *))function)(result, a, b);
     return FARSPAN_OK;
 }

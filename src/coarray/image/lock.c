@@ -17,6 +17,9 @@ static struct {
     size_t count, capacity;
 } held;
 
+/* The locks of CRITICAL constructs are on the first image that has not failed. */
+static int critical_home;
+
 static bool still_exists(const struct lock *lock)
 {
     return lock->coarray->serial == lock->serial;
@@ -49,14 +52,22 @@ static inline farspan_status name_lock(const struct fsp_caf_coarray *coarray, si
     farspan_status status = fsp_caf_check_index(coarray, index);
     if (status != FARSPAN_OK)
         return status;
-    *lock = (struct lock){0, (uint64_t *)coarray->base + index, coarray->serial, coarray};
+    *lock = (struct lock){critical_home, (uint64_t *)coarray->base + index, coarray->serial, coarray};
     return coarray->critical ? FARSPAN_OK : fsp_caf_rank_or_own(image, &lock->home);
 }
 
-static inline farspan_status acquire(const struct lock *lock, bool wait, bool *acquired)
+static inline farspan_status acquire(struct lock *lock, bool wait, bool *acquired)
 {
+    if (!wait)
+        return farspan_lock_try(lock->home, lock->word, acquired);
     *acquired = true;
-    return wait ? farspan_lock_acquire(lock->home, lock->word) : farspan_lock_try(lock->home, lock->word, acquired);
+    for (;;) {
+        farspan_status status = farspan_lock_acquire(lock->home, lock->word);
+        if (status != FARSPAN_ERR_PEER_LOST || !lock->coarray->critical ||
+            fsp_caf_state(lock->home) != FARSPAN_RANK_FAILED)
+            return status;
+        lock->home = ++critical_home;
+    }
 }
 
 FSP_ENTRY void _gfortran_caf_lock(const struct fsp_caf_coarray *coarray, size_t index, int image, int *acquired_lock,
@@ -129,4 +140,7 @@ void fsp_caf_release_locks(void)
         if (still_exists(lock))
             farspan_lock_release(lock->home, lock->word);
     }
+    /* So that no image is within a CRITICAL construct when its lock moves. */
+    for (const struct fsp_caf_coarray *critical = fsp_caf_critical_locks(); critical; critical = critical->older)
+        farspan_lock_acquire(fsp_caf.rank, (uint64_t *)critical->base);
 }

@@ -27,6 +27,7 @@ static struct {
     size_t touched;
     uint64_t serial;
     struct fsp_caf_coarray *newest; /* Of the allocatable ones. */
+    struct fsp_caf_coarray *critical;
     bool allocating, allocating_with_stat;
     bool met_to_deallocate; /* The barrier that starts a DEALLOCATE has been passed. */
 } all;
@@ -97,6 +98,10 @@ static farspan_status allocate(size_t size, enum registration kind, void **token
             all.newest->newer = coarray;
         all.newest = coarray;
     }
+    if (coarray->critical) {
+        coarray->older = all.critical;
+        all.critical = coarray;
+    }
     variable->data = base;
     *token = coarray;
     return FARSPAN_OK;
@@ -122,6 +127,11 @@ FSP_ENTRY void _gfortran_caf_register(size_t size, enum registration kind, void 
         all.allocating_with_stat = stat != NULL;
     }
     fsp_caf_finish(status, (struct fsp_caf_report){"allocate", stat, message, length});
+}
+
+const struct fsp_caf_coarray *fsp_caf_critical_locks(void)
+{
+    return all.critical;
 }
 
 bool fsp_caf_end_allocate(void)

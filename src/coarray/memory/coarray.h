@@ -47,6 +47,9 @@ static inline farspan_status fsp_caf_check_index(const struct fsp_caf_coarray *c
     return fsp_caf_check_range(coarray, index * sizeof(uint64_t), sizeof(uint64_t));
 }
 
+/* The locks of all CRITICAL constructs, linked by `older`. */
+const struct fsp_caf_coarray *fsp_caf_critical_locks(void);
+
 /* For every SYNC ALL, since one ends each ALLOCATE. Returns whether this one ends an ALLOCATE with STAT=. */
 bool fsp_caf_end_allocate(void);
 

@@ -42,7 +42,8 @@ struct reference {
 struct walk {
     struct fsp_caf_section section;
     bool unallocated;
-    /* The component that the chain ends in, if it is an array without subscripts: in this image's own memory. */
+    bool whole; /* It ends in an array component without subscripts. */
+    /* That component, if it is this image's. */
     struct gfc_descriptor *own_array;
     void **own_token;
 };
@@ -185,7 +186,8 @@ static inline farspan_status follow_array(struct walk *walk, const struct refere
     int rank = rank_of(reference);
     union gfc_any_descriptor room;
     const void *bytes;
-    if (section->rank == fsp_caf.rank && !reference->next && is_whole(reference, rank)) {
+    walk->whole = !reference->next && is_whole(reference, rank);
+    if (walk->whole && section->rank == fsp_caf.rank) {
         walk->own_array = (struct gfc_descriptor *)section->base;
         walk->own_token = (void **)(section->base - component->component.offset + component->component.token_offset);
     }
@@ -222,7 +224,7 @@ struct designator {
 static inline __attribute__((always_inline)) farspan_status follow(struct designator object, struct walk *walk)
 {
     struct fsp_caf_section *section = &walk->section;
-    walk->unallocated = false;
+    walk->unallocated = walk->whole = false;
     walk->own_array = NULL;
     farspan_status status = fsp_caf_select_image(object.image, NULL, NULL, object.stat, &section->rank);
     if (status != FARSPAN_OK || (status = fsp_caf_check_range(object.coarray, 0, 0)) != FARSPAN_OK)
@@ -345,8 +347,16 @@ FSP_ENTRY void _gfortran_caf_send_by_ref(const struct fsp_caf_coarray *coarray, 
     (void)may_allocate; /* A coindexed variable is never allocated by assignment. */
     struct walk walk;
     farspan_status status = follow((struct designator){coarray, image, references, dest_type, dest_kind, stat}, &walk);
-    if (status == FARSPAN_OK)
+    /* As in gfortran's unchecked assignments, a longer value gives a section its first elements. */
+    if (status == FARSPAN_OK && !walk.whole && src->rank == 1 && walk.section.dimensions == 1 &&
+        gfc_count(src) > walk.section.axes[0].count) {
+        struct fsp_caf_section value;
+        fsp_caf_section_of(src, src_kind, &value);
+        value.axes[0].count = walk.section.axes[0].count;
+        status = fsp_caf_assign(&walk.section, &value);
+    } else if (status == FARSPAN_OK) {
         status = assign_with(&walk.section, src, src_kind, true);
+    }
     fsp_caf_finish_access(status, FSP_CAF_PUT, stat);
 }
 

@@ -1,0 +1,57 @@
+"""The programs that check themselves, on one node and on two hosts."""
+
+import pytest
+from coarray_builds import COMPILERS, assert_ok, build, needs_gfortran
+from jobs import BUILD, SOURCE, execute, needs_plain_build, output_of, run
+
+PROGRAMS = ["transfers", "components", "control", "collectives", "teams", "shared"]
+REPORTED_FAULTS = sorted((SOURCE.parent / "shared" / "coarray").glob("*.f90"))
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_on_one_node(compiler, name, tmp_path):
+    program = build(compiler, f"{name}.F90")
+    assert_ok(execute(program, tmp_path / "data"))
+    for images in (2, 5):
+        assert_ok(run("-n", images, program, tmp_path / "data"))
+
+
+@needs_plain_build
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_on_two_hosts(cluster, compiler, name, tmp_path):
+    assert_ok(cluster.run("mpirun", "aab", build(compiler, f"{name}.F90"), tmp_path / "data"))
+
+
+@needs_gfortran
+def test_co_reduce_takes_any_small_type_that_is_returned_in_memory():
+    assert_ok(run("-n", 3, build("gfortran", "collectives.F90", "-fpcc-struct-return", "-DSTRUCTURES_IN_MEMORY")))
+
+
+@needs_gfortran
+def test_co_reduce_refuses_to_guess_where_a_result_is():
+    result = run("-n", 2, build("gfortran", "collectives.F90", "-O0", "-DSTRUCTURES_IN_MEMORY"))
+    assert result.returncode == 2
+    assert "compile with -fpcc-struct-return" in result.stderr
+
+
+@needs_gfortran
+@needs_plain_build
+@pytest.mark.parametrize("source", REPORTED_FAULTS, ids=lambda path: path.stem)
+def test_the_corpus_of_reported_faults(source):
+    for images in (2, 4):
+        assert_ok(run("-n", images, build("gfortran", source)))
+
+
+@needs_gfortran
+@needs_plain_build
+def test_eight_images_hold_a_shared_array_once():
+    [kib] = output_of(run("-n", 8, build("gfortran", "shared.F90"), "memory"))
+    assert 256 <= int(kib) / 1024 <= 320
+
+
+@needs_gfortran
+def test_the_example_learns():
+    [line] = output_of(run("-n", 2, BUILD / "examples" / "train", "shared", 2000))
+    assert float(line.split()[4].rstrip(",")) > 0.8
