@@ -95,6 +95,15 @@ def check_fault_ids(fault_ids: Any) -> tuple[int, ...]:
     return ids
 
 
+def check_fault_count(value: Any) -> int:
+    count = operator.index(value)
+    if count < 0:
+        raise TypeError(f"`min_num_fault_ids` must not be negative, as {count} is")
+    if count > MAX_FAULT_IDS:
+        raise ValueError(f"{count} fault ids are past the limit of {MAX_FAULT_IDS}")
+    return count
+
+
 def check_strategy(strategy: str) -> None:
     if strategy not in MERGE_STRATEGIES:
         raise ValueError(f"`merge_strategy` must be one of {', '.join(MERGE_STRATEGIES)}, not {strategy!r}")

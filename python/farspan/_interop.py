@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ._edges import BOUNDARY, Edge, check_fault_ids, check_node
+from ._edges import BOUNDARY, Edge, check_fault_count, check_fault_ids, check_node
 from ._graphs import EdgeTable, Graph
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def require_instance(argument: str, value: object, module: str, name: str) -> No
 def from_attributes(
     nodes: Mapping[Any, Attributes | None], edges: Iterable[tuple[Any, Any, Attributes | None]], fault_ids: int | None
 ) -> EdgeTable:
-    table = EdgeTable(len(nodes), fault_ids or 0)
+    table = EdgeTable(len(nodes), check_fault_count(fault_ids or 0))
     table.set_boundary(node for node, attributes in nodes.items() if attributes and attributes.get("is_boundary"))
     for first, second, attributes in edges:
         attributes = attributes or {}

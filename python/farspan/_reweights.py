@@ -1,6 +1,6 @@
 """Other weights for one shot, as the farspan_reweight records of the C API."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,8 +10,8 @@ from ._edges import BOUNDARY, Indices, edge_name
 from ._errors import warn
 from ._graphs import Graph
 
-Reweights: TypeAlias = Mapping[tuple[int, int | None], float] | Sequence[Sequence[float | None]] | npt.NDArray[Any]
-Erasures: TypeAlias = Sequence[Sequence[int | None]] | npt.NDArray[Any]
+Reweights: TypeAlias = Mapping[tuple[int, int | None], float] | Iterable[Sequence[float | None]] | npt.NDArray[Any]
+Erasures: TypeAlias = Iterable[Sequence[int | None]] | npt.NDArray[Any]
 
 REWEIGHT = np.dtype([("ends", "<i8", 2), ("weight", "<f8")])
 NO_REWEIGHTS = np.empty(0, REWEIGHT)
@@ -24,7 +24,7 @@ def _rows(name: str, values: Any, width: int) -> npt.NDArray[np.float64]:
     try:
         if isinstance(values, Mapping):
             values = [(*edge, weight) for edge, weight in values.items()]
-        rows = np.asarray(list(values) if isinstance(values, set | frozenset) else values, np.float64)
+        rows = np.asarray(list(values) if isinstance(values, Set | Iterator) else values, np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"`{name}` must have {width} numbers for each edge: {error}") from error
     if rows.size and (rows.ndim != 2 or rows.shape[1] != width):

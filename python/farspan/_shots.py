@@ -13,13 +13,18 @@ Bits = npt.NDArray[np.uint8]
 def event_array(name: str, values: npt.ArrayLike, packed: bool = False) -> npt.NDArray[Any]:
     try:
         array = np.asarray(values)
-        if array.dtype.kind not in "biu":
+        if array.dtype.kind == "O":  # astype() would take None for a number.
+            array = np.array([float(value) for value in array.flat]).reshape(array.shape)
+        elif array.dtype.kind in "SU" and array.ndim == 0:
+            raise ValueError("it is a string")
+        elif array.dtype.kind not in "biu":
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"`{name}` must be an array of integers or booleans: {error}") from error
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"`{name}` must be an array of integers or booleans: {error}") from error
     if packed and array.dtype not in (np.uint8, np.int8):
-        if not ((array >= 0) & (array <= 255)).all():
-            raise ValueError(f"bit-packed `{name}` must hold bytes, not values from {array.min()} to {array.max()}")
+        if len(others := array[(array < 0) | (array > 255) | (array % 1 != 0)]):
+            raise ValueError(f"bit-packed `{name}` must hold bytes, not {others[0]}")
         return array.astype(np.uint8)
     if array.dtype.kind == "f":
         if ((array != 0) & (array != 1)).any():

@@ -14,9 +14,9 @@ import numpy.typing as npt
 from . import _graphs, _interop, _matrices, _noise, _reweights
 from ._edges import (
     BOUNDARY,
-    MAX_FAULT_IDS,
     Edge,
     Indices,
+    check_fault_count,
     check_fault_ids,
     check_node,
     check_strategy,
@@ -112,7 +112,7 @@ class Matching:
         cls, dem_path: str | os.PathLike[str], *, enable_correlations: bool = False
     ) -> Matching:
         """As `from_detector_error_model`, from a file. It does not need Stim."""
-        return cls()._load_model(_read_file(dem_path), os.fspath(dem_path), enable_correlations)
+        return cls()._load_model(_read_file(dem_path), os.fsdecode(dem_path), enable_correlations)
 
     @classmethod
     def from_stim_circuit(cls, circuit: stim.Circuit, *, enable_correlations: bool = False) -> Matching:
@@ -302,10 +302,7 @@ class Matching:
 
     def ensure_num_fault_ids(self, min_num_fault_ids: int) -> None:
         """Makes predictions at least this long."""
-        count = operator.index(min_num_fault_ids)
-        if count > MAX_FAULT_IDS:
-            raise ValueError(f"{count} fault ids are past the limit of {MAX_FAULT_IDS}")
-        if count > self.num_fault_ids:
+        if (count := check_fault_count(min_num_fault_ids)) > self.num_fault_ids:
             self._graph = self._graph.with_fault_ids(count)
 
     # Decoding
@@ -624,6 +621,6 @@ def _has_negative_weights(graph: _graphs.Graph) -> bool:
 
 def _read_file(path: str | os.PathLike[str]) -> bytes:
     try:
-        return Path(path).read_bytes()
+        return Path(os.fsdecode(path)).read_bytes()
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from error

@@ -68,7 +68,8 @@ PyObject *graph_decode_one(PyObject *self, PyObject *const *args, Py_ssize_t cou
     struct shots shots;
     if (weighted < 0)
         return NULL;
-    if (!shots_open(&shots, args[0], 1, false)) {
+    /* To NumPy a `bytes` is text, in which "0" would be an event. */
+    if (PyBytes_Check(args[0]) || !shots_open(&shots, args[0], 1, false)) {
         PyErr_Clear();
         return Py_NewRef(Py_None);
     }

@@ -81,6 +81,8 @@ def test_an_empty_graph_decodes_empty_shots():
         (lambda m: m.decode_batch(np.zeros((5, 12), "u1"), bit_packed_shots=True), r"shape \(5, 12\), not \(5, 2\)"),
         (lambda m: m.decode_batch([[0, 0], [0, 16]], bit_packed_shots=True), "shot 1 has a bit set past its 12"),
         (lambda m: m.decode_batch([[0, 256]], bit_packed_shots=True), "must hold bytes"),
+        (lambda m: m.decode_batch([[1.5, 0]], bit_packed_shots=True), "must hold bytes, not 1.5"),
+        (lambda m: m.decode(b"010000000000"), "it is a string"),
         (lambda m: m.decode([0.5] * 12), "other than 0 and 1"),
         (lambda m: m.decode_batch([[0] * 12, [0]]), "must be an array"),
         (lambda m: m.decode_batch([[0] * 12], threads=-1), "-1"),

@@ -242,6 +242,7 @@ def test_a_surface_code_loaded_in_every_way(medium, tmp_path):
         farspan.Matching.from_stim_circuit_file(tmp_path / "circuit.stim"),
         farspan.Matching.from_detector_error_model(medium.model),
         farspan.Matching.from_detector_error_model_file(str(tmp_path / "model.dem")),
+        farspan.Matching.from_detector_error_model_file(bytes(tmp_path / "model.dem")),
     ):
         np.testing.assert_array_equal(ours.decode_batch(medium.shots), predictions, strict=True)
         np.testing.assert_allclose(ours.decode_batch(medium.shots, return_weights=True)[1], lightest, rtol=1e-13)
@@ -282,6 +283,11 @@ HYPEREDGE = stim.DetectorErrorModel("error(0.1) D0 D1 D2")
         lambda M: M().load_from_rustworkx(CHAIN),
         lambda M: M(nx.Graph([(0, 1, {"fault_ids": "a"})])),
         lambda M: M(nx.Graph([(0, 1, {"fault_ids": 0, "qubit_id": 0})])),
+        lambda M: M.from_networkx(nx.Graph(), min_num_fault_ids=-1),
+        lambda M: M.from_networkx(nx.Graph(), min_num_fault_ids=2.5),
+        lambda M: M().ensure_num_fault_ids(-1),
+        lambda M: M(CHAIN).decode([None, 1]),
+        lambda M: M(CHAIN).decode(scipy.sparse.csr_matrix([[1, 0]])),
         lambda M: M().add_edge(-1, 0),
         lambda M: M().add_edge(0.5, 1),
         lambda M: M().add_edge(0, 1, {-2}),

@@ -118,3 +118,9 @@ def test_one_of_several_edges_to_the_boundary_is_refused():
     matching.add_boundary_edge(0)
     with pytest.raises(ValueError, match="several edges to the boundary"):
         matching.decode([1, 0], erased_edges=[(0, 2)])
+
+
+def test_edges_may_come_from_an_iterator_or_a_view():
+    matching = farspan.Matching([[1, 1, 0], [0, 1, 1]], weights=[1.5, 1, 1])
+    for erased in zip([0], [1], strict=True), {(0, 1): "lost"}.keys():
+        assert matching.decode([1, 0], erased_edges=erased).tolist() == [0, 1, 1]
