@@ -9,13 +9,13 @@
 void fsp_patch_reset(struct fsp_patch *patch, const farspan_graph *graph)
 {
     patch->graph = graph;
-    patch->set.count = patch->causes.count = 0;
+    patch->set.count = patch->added.count = patch->causes.count = 0;
 }
 
 void fsp_patch_add_cause(struct fsp_patch *patch, uint32_t position, const struct fsp_detail *detail)
 {
     if (detail->change_count > 0)
-        *FSP_PUSH(patch->causes) = (struct fsp_cause){position, detail->changes, detail->change_count};
+        *FSP_PUSH(patch->added) = (struct fsp_cause){position, detail->changes, detail->change_count};
 }
 
 static int compare_causes(const void *left, const void *right)
@@ -24,21 +24,26 @@ static int compare_causes(const void *left, const void *right)
     return (a->position > b->position) - (a->position < b->position);
 }
 
-void fsp_patch_seal(struct fsp_patch *patch)
+void fsp_patch_borrow(struct fsp_patch *patch, struct fsp_causes causes)
 {
     for (int k = 0; k < FSP_PATCH_CHUNKS; k++)
         patch->chunks[k].number = NONE;
-    patch->reach = CHUNK_POSITIONS;
-    if (patch->graph->positions <= CHUNK_POSITIONS || patch->causes.count == 0)
+    patch->causes = causes;
+}
+
+void fsp_patch_seal(struct fsp_patch *patch)
+{
+    fsp_patch_borrow(patch, (struct fsp_causes){patch->added.at, patch->added.count, CHUNK_POSITIONS});
+    if (patch->graph->positions <= CHUNK_POSITIONS || patch->added.count == 0)
         return;
-    qsort(patch->causes.at, patch->causes.count, sizeof *patch->causes.at, compare_causes);
+    qsort(patch->added.at, patch->added.count, sizeof *patch->added.at, compare_causes);
     int32_t reach = 0;
-    for (size_t k = 0; k < patch->causes.count; k++) {
-        const struct fsp_change *changes = patch->graph->changes + patch->causes.at[k].changes;
-        for (uint32_t c = 0; c < patch->causes.at[k].change_count; c++)
+    for (size_t k = 0; k < patch->added.count; k++) {
+        const struct fsp_change *changes = patch->graph->changes + patch->added.at[k].changes;
+        for (uint32_t c = 0; c < patch->added.at[k].change_count; c++)
             reach = FSP_MAX(reach, FSP_MAX(-changes[c].low, changes[c].high));
     }
-    patch->reach = (uint32_t)reach;
+    patch->causes.reach = (uint32_t)reach;
 }
 
 void fsp_patch_release(struct fsp_patch *patch)
@@ -48,7 +53,7 @@ void fsp_patch_release(struct fsp_patch *patch)
         free(patch->chunks[k].changes.at);
     }
     free(patch->set.at);
-    free(patch->causes.at);
+    free(patch->added.at);
     free(patch->rows.at);
     free(patch->blocks.at);
     free(patch->masks.at);
@@ -104,7 +109,7 @@ static void fill_chunk(struct fsp_patch *patch, struct fsp_patch_chunk *chunk, u
     chunk->changes.count = 0;
     *FSP_PUSH(chunk->changes) = (struct fsp_lane_change){.position = NONE};
 
-    struct fsp_range near = fsp_range_pad(own, patch->reach, all);
+    struct fsp_range near = fsp_range_pad(own, patch->causes.reach, all);
     for (size_t k = first_cause_from(patch, near.low); k < patch->causes.count; k++) {
         struct fsp_cause cause = patch->causes.at[k];
         if (cause.position >= near.high)

@@ -20,6 +20,15 @@ struct fsp_cause {
     uint32_t position, changes, change_count;
 };
 
+typedef FSP_ARRAY(struct fsp_cause) fsp_cause_list;
+
+/* A finished list, which any number of patches may read. It ascends if the graph has several chunks. */
+struct fsp_causes {
+    const struct fsp_cause *at;
+    size_t count;
+    uint32_t reach; /* How far from a cause its changes lie. */
+};
+
 /* One end of a changed edge. */
 struct fsp_lane_change {
     uint32_t position, next; /* The node's next change, or UINT32_MAX. */
@@ -36,8 +45,8 @@ struct fsp_patch_chunk {
 struct fsp_patch {
     const farspan_graph *graph;
     FSP_ARRAY(struct fsp_weighted_edge) set; /* Each edge once. */
-    FSP_ARRAY(struct fsp_cause) causes;      /* Ascending once sealed, if the graph has several chunks. */
-    uint32_t reach;                          /* How far from a cause its changes lie. */
+    fsp_cause_list added;
+    struct fsp_causes causes; /* Those added, once sealed, or those borrowed. */
     struct fsp_patch_chunk chunks[FSP_PATCH_CHUNKS];
 
     FSP_ARRAY(struct fsp_row) rows; /* As many as there are blocks. */
@@ -49,6 +58,8 @@ struct fsp_patch {
 void fsp_patch_reset(struct fsp_patch *patch, const farspan_graph *graph);
 void fsp_patch_add_cause(struct fsp_patch *patch, uint32_t position, const struct fsp_detail *detail);
 void fsp_patch_seal(struct fsp_patch *patch);
+/* Instead of sealing: takes the causes that another patch sealed. */
+void fsp_patch_borrow(struct fsp_patch *patch, struct fsp_causes causes);
 void fsp_patch_release(struct fsp_patch *patch);
 
 /* Writes out the node's row, which is `plain` in the graph, and returns its number in the patch's arrays. */

@@ -130,6 +130,8 @@ void farspan_decoder_destroy(farspan_decoder *decoder)
         (void)farspan_heap_free(decoder->mailbox);
     for (size_t k = 0; k < decoder->threads; k++)
         fsp_worker_release(&decoder->workers[k]);
+    for (size_t k = 0; k < FSP_SPREAD_SHOTS; k++)
+        free(decoder->first_passes[k].memory.at);
     fsp_single_destroy(decoder->single);
     farspan_executor_destroy(decoder->own_executor);
     free(decoder->workers);

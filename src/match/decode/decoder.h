@@ -31,6 +31,10 @@ struct farspan_decoder {
     uint64_t messages;      /* How many times each child has signalled. */
     struct fsp_store store; /* Cut shots: their pieces. Dealt shots: rank 0's results. Symmetric across ranks. */
     FSP_ARRAY(fsp_ref) pieces;
+    struct fsp_first_pass { /* What a cut shot's first pass changes. The threads of a rank share it. */
+        fsp_cause_list memory;
+        struct fsp_causes causes;
+    } first_passes[FSP_SPREAD_SHOTS];
     FSP_ARRAY(bool) unmatched;
     struct fsp_single *single; /* For farspan_decoder_solve(). */
 };

@@ -57,16 +57,25 @@ static farspan_status run(struct spread *spread, size_t count,
     return farspan_executor_for(spread->decoder->executor, count, 1, run_tasks_on_thread, spread);
 }
 
-/* Gives the worker the weights that this pass has for the shot. */
+/* Finds what the shot's first pass changes, and moves that from the worker to the decoder. */
+static void correlate(const struct spread *spread, struct fsp_worker *worker, size_t shot)
+{
+    struct fsp_first_pass *kept = &spread->decoder->first_passes[shot];
+    fsp_worker_correlate(worker, &spread->decoder->store, spread->first_pass[shot]);
+    fsp_cause_list spare = kept->memory;
+    *kept = (struct fsp_first_pass){worker->patch.added, worker->patch.causes};
+    worker->patch.added = spare;
+    fsp_worker_uncorrelate(worker);
+}
+
+/* In a second pass, gives the worker the shot's weights. */
 static void take_weights(const struct spread *spread, struct fsp_worker *worker, size_t shot)
 {
-    uint64_t wanted = spread->first_pass ? shot + 1 : 0;
-    if (worker->correlated_for == wanted)
+    if (!spread->first_pass || worker->correlated_for == shot + 1)
         return;
-    fsp_worker_uncorrelate(worker);
-    if (spread->first_pass)
-        fsp_worker_correlate(worker, &spread->decoder->store, spread->first_pass[shot]);
-    worker->correlated_for = wanted;
+    fsp_patch_borrow(&worker->patch, spread->decoder->first_passes[shot].causes);
+    fsp_terrain_use_patch(&worker->fuser.solver.terrain, &worker->patch);
+    worker->correlated_for = shot + 1;
 }
 
 static void solve_run(const struct spread *spread, struct fsp_worker *worker, size_t index)
@@ -167,6 +176,8 @@ static void reserve_pieces(void *context)
 static farspan_status run_pass(struct spread *spread)
 {
     farspan_status status = fsp_guard(reserve_pieces, spread);
+    if (status == FARSPAN_OK && spread->first_pass && (spread->parts > 0 || spread->decoder->family.child_count > 0))
+        status = run(spread, spread->count, correlate);
     if (status == FARSPAN_OK)
         status = run(spread, spread->count * spread->runs, solve_run);
     for (spread->step = 1; status == FARSPAN_OK && spread->step < spread->runs; spread->step *= 2)

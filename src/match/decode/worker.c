@@ -134,7 +134,7 @@ fsp_ref fsp_worker_solve(struct fsp_worker *worker, struct fsp_store *store, con
 
 void fsp_worker_uncorrelate(struct fsp_worker *worker)
 {
-    worker->patch.causes.count = 0;
+    worker->patch.added.count = 0;
     worker->correlated_for = 0;
     fsp_patch_seal(&worker->patch);
     fsp_terrain_use_patch(&worker->fuser.solver.terrain, worker->patch.set.count > 0 ? &worker->patch : NULL);
