@@ -144,6 +144,17 @@ def test_progress_shows_on_a_terminal_and_is_then_erased(short):
     os.close(child_side)
 
 
+@pytest.mark.parametrize(("name", "ranks"), [("b8", 2), ("ptb64", 0)])
+def test_the_short_batches_of_a_terminal_change_no_answer(tmp_path, short, name, ranks):
+    flags = ["--dem", short.model, "--in", write_shots(tmp_path / "events", name, short.events), "--in_format", name]
+    terminal, child_side = pty.openpty()
+    with started("predict", *flags, "--out_format", name, ranks=ranks, stderr=child_side) as process:
+        shown = process.communicate(timeout=TIME_LIMIT)[0]
+    os.close(terminal)
+    os.close(child_side)
+    assert shown == run("predict", *flags, "--out_format", name, ranks=ranks).stdout != b""
+
+
 @pytest.mark.parametrize(("ranks", "threads"), [(0, 4), (3, 1), (2, 2)])
 @pytest.mark.parametrize("cut", [[], ["--rounds_per_partition", 2]])
 def test_the_same_command_gives_the_same_bytes(tmp_path, ranks, threads, cut):

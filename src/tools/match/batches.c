@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* A batch is long enough to hide the cost of starting it, and short enough to keep the progress bar moving. */
+/* A batch is long enough to hide the cost of starting it. A progress bar may ask for shorter ones. */
 #define WORKER_BYTES ((size_t)4 << 20)
 #define WORKER_SHOTS ((size_t)1 << 16)
 #define MAX_BATCH_BYTES ((size_t)128 << 20)
@@ -50,10 +50,15 @@ static farspan_status read_from_rank_0(void *context, uint64_t offset, size_t le
     return farspan_get(0, bytes, batches->parsed + offset, len);
 }
 
+static size_t count_workers(const struct batches *batches)
+{
+    return (size_t)farspan_size() * (size_t)farspan_executor_workers(batches->executor);
+}
+
 static size_t choose_capacity(const struct batches *batches, size_t prediction_bytes)
 {
     const farspan_shot_source *source = farspan_shot_reader_describe(batches->run->events);
-    size_t workers = (size_t)farspan_size() * (size_t)farspan_executor_workers(batches->executor);
+    size_t workers = count_workers(batches);
     size_t shot_bytes = batches->batch.stride + prediction_bytes + 1;
     size_t each = WORKER_BYTES / shot_bytes < WORKER_SHOTS ? WORKER_BYTES / shot_bytes : WORKER_SHOTS;
     size_t capacity = workers * each * shot_bytes < MAX_BATCH_BYTES ? workers * each : MAX_BATCH_BYTES / shot_bytes;
@@ -159,7 +164,7 @@ static farspan_status prepare(struct batches *batches)
 static farspan_status next_batch(struct batches *batches, size_t *shots)
 {
     const struct run *run = batches->run;
-    size_t capacity = batches->plan.capacity;
+    size_t capacity = progress_batch_size(&run->answers->progress, count_workers(batches), batches->plan.capacity);
     if (batches->plan.read_in_place) {
         uint64_t left = farspan_shot_reader_describe(run->events)->shots - batches->first_shot;
         *shots = left < capacity ? (size_t)left : capacity;

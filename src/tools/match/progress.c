@@ -9,6 +9,8 @@
 #define FIRST_DELAY 1.0
 #define INTERVAL 0.1
 #define BAR_CELLS 24
+#define FIRST_BATCH_SHOTS 16 /* For each worker. */
+#define SHORT_BATCH 0.25     /* A batch that took fewer seconds is followed by one twice as large. */
 
 static double now(void)
 {
@@ -19,7 +21,7 @@ static double now(void)
 
 void progress_start(struct progress *progress, const farspan_shot_source *source, bool wanted)
 {
-    *progress = (struct progress){source, wanted && isatty(STDERR_FILENO), false, now(), FIRST_DELAY};
+    *progress = (struct progress){source, wanted && isatty(STDERR_FILENO), .start = now(), .due = FIRST_DELAY};
 }
 
 double progress_elapsed(const struct progress *progress)
@@ -60,6 +62,19 @@ void progress_update(struct progress *progress, uint64_t shots)
     struct winsize terminal = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal);
     fprintf(stderr, "\r%.*s\033[K", terminal.ws_col > 0 ? terminal.ws_col - 1 : 79, line);
+}
+
+size_t progress_batch_size(struct progress *progress, size_t workers, size_t most)
+{
+    if (!progress->enabled)
+        return most;
+    double elapsed = progress_elapsed(progress);
+    if (progress->batch == 0)
+        progress->batch = FIRST_BATCH_SHOTS * workers;
+    else if (elapsed - progress->batch_start < SHORT_BATCH && progress->batch < most)
+        progress->batch *= 2;
+    progress->batch_start = elapsed;
+    return progress->batch < most ? progress->batch : most;
 }
 
 void progress_hide(struct progress *progress)

@@ -7,13 +7,18 @@
 struct progress {
     const farspan_shot_source *source;
     bool enabled, visible;
-    double start, due; /* In seconds. */
+    double start, due;  /* In seconds. */
+    size_t batch;       /* The size last advised, */
+    double batch_start; /* and when. */
 };
 
 /* `wanted` is false if the bar would be mixed up with other output. */
 void progress_start(struct progress *progress, const farspan_shot_source *source, bool wanted);
 
 void progress_update(struct progress *progress, uint64_t shots);
+
+/* How many shots the next batch should have, up to `most`, for the bar to keep moving. */
+size_t progress_batch_size(struct progress *progress, size_t workers, size_t most);
 
 /* Clears the line for a message. The next update may draw the bar again. */
 void progress_hide(struct progress *progress);
