@@ -1,0 +1,1 @@
+farspan_add_benchmark(array SOURCES array.c LIBRARIES farspan)

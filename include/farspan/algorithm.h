@@ -1,0 +1,139 @@
+/* Algorithms on distributed arrays. All are collective (farspan/array.h), and give a result to every member.
+ *
+ * Each member passes its own `executor`, or NULL for the calling thread. A result's bits never depend on it.
+ * The arrays of one call are on one team. They may differ in layout, at the cost of a temporary copy. Halos are neither
+ * read nor written. An element of a replicated array counts once. Where order matters, it is that of flat indices.
+ * A value or a result passed as `void *` is one element. A bad argument changes no array. */
+#ifndef FARSPAN_ALGORITHM_H
+#define FARSPAN_ALGORITHM_H
+
+#include <farspan/array.h>
+#include <farspan/executor.h>
+#include <farspan/signal.h>
+
+#include <stdint.h>
+
+FARSPAN_BEGIN_DECLS
+
+/* Element by element. Callbacks run on the host, on several workers at once, and for each copy of a replicated array.
+ * To fail, one returns farspan_fail(): every member then gets that failure, and some elements have been visited. */
+
+FARSPAN_API farspan_status farspan_array_fill(farspan_executor *executor, farspan_array *array, const void *value);
+
+/** `dest` and `src` have the same shape and type. */
+FARSPAN_API farspan_status farspan_array_copy(farspan_executor *executor, farspan_array *dest,
+                                              const farspan_array *src);
+
+/** Combines each element of `dest` with that of `src`, as in `dest += src`. */
+FARSPAN_API farspan_status farspan_array_combine(farspan_executor *executor, farspan_array *dest,
+                                                 const farspan_array *src, farspan_op op);
+
+/** Elements that are adjacent in memory, and differ only in their last index. */
+typedef struct {
+    void *data;
+    size_t count;
+    size_t index[FARSPAN_ARRAY_MAX_DIMS]; /**< The global index of the first. */
+    size_t flat;                          /**< Its flat index. */
+    size_t step;                          /**< What each further element adds to `flat` and to the last index. */
+    int worker;
+} farspan_run;
+
+typedef farspan_status farspan_visit_fn(void *context, const farspan_run *run);
+
+/** Calls `visit` on runs that cover the caller's part. It may change them. */
+FARSPAN_API farspan_status farspan_array_for_each(farspan_executor *executor, farspan_array *array,
+                                                  farspan_visit_fn *visit, void *context);
+
+#define FARSPAN_MAX_SOURCES 8
+
+/** Computes `count` elements at `out` from as many at each of `in[0]`, `in[1]` and so on. */
+typedef farspan_status farspan_transform_fn(void *context, void *out, const void *const *in, size_t count, int worker);
+
+/** Computes `dest` from up to FARSPAN_MAX_SOURCES arrays of its shape and of any types. It may be one of them. */
+FARSPAN_API farspan_status farspan_array_transform(farspan_executor *executor, farspan_array *dest,
+                                                   farspan_array *const *sources, int count,
+                                                   farspan_transform_fn *transform, void *context);
+
+/* Reductions. Arithmetic is in the array's type, so integers wrap round. Rounding depends on the layout and the team's
+ * size, and on nothing else. No elements give the operation's identity, which for the least or greatest real is NaN. */
+
+/** Takes any operation on the type but FARSPAN_REPLACE and FARSPAN_NO_OP. */
+FARSPAN_API farspan_status farspan_array_reduce(farspan_executor *executor, const farspan_array *array, farspan_op op,
+                                                void *result);
+
+/** Applies the user's operator, to records too, in order. `identity` changes nothing that it is combined with. */
+FARSPAN_API farspan_status farspan_array_reduce_with(farspan_executor *executor, const farspan_array *array,
+                                                     const farspan_operator *op, const void *identity, void *result);
+
+/** The sum of the products of the elements of two arrays of one shape and type. Neither is conjugated. */
+FARSPAN_API farspan_status farspan_array_dot(farspan_executor *executor, const farspan_array *a, const farspan_array *b,
+                                             void *result);
+
+/** The least or greatest integer or real, and the global index where it first is. Either output may be NULL. A NaN
+ *  loses to any number. An empty array fails with FARSPAN_ERR_ARG. */
+FARSPAN_API farspan_status farspan_array_min(farspan_executor *executor, const farspan_array *array, void *value,
+                                             size_t *index);
+FARSPAN_API farspan_status farspan_array_max(farspan_executor *executor, const farspan_array *array, void *value,
+                                             size_t *index);
+
+/** Counts the elements that compare to `value` as `cmp` says, by C's rules. Complex numbers, and records by their
+ *  bytes, have only FARSPAN_CMP_EQ and _NE. */
+FARSPAN_API farspan_status farspan_array_count(farspan_executor *executor, const farspan_array *array, farspan_cmp cmp,
+                                               const void *value, size_t *count);
+
+/** Returns how many of `count` elements qualify. */
+typedef size_t farspan_count_fn(void *context, const void *elements, size_t count);
+
+FARSPAN_API farspan_status farspan_array_count_if(farspan_executor *executor, const farspan_array *array,
+                                                  farspan_count_fn *qualify, void *context, size_t *count);
+
+/** Counts integers or reals, taken as doubles, in `bins` equal bins from `low` to `high`. As in NumPy, a bin includes
+ *  its lower edge and the last one both. What is outside, or NaN, is not counted. */
+FARSPAN_API farspan_status farspan_array_histogram(farspan_executor *executor, const farspan_array *array, double low,
+                                                   double high, size_t bins, uint64_t *counts);
+
+/* Scans. Each element of `dest` becomes the reduction of `src` up to and including its index or, if exclusive, up to
+ * the one before. The two have the same shape and type, and may be the same array. */
+
+FARSPAN_API farspan_status farspan_array_scan(farspan_executor *executor, farspan_array *dest, const farspan_array *src,
+                                              farspan_op op);
+FARSPAN_API farspan_status farspan_array_exclusive_scan(farspan_executor *executor, farspan_array *dest,
+                                                        const farspan_array *src, farspan_op op);
+FARSPAN_API farspan_status farspan_array_scan_with(farspan_executor *executor, farspan_array *dest,
+                                                   const farspan_array *src, const farspan_operator *op,
+                                                   const void *identity);
+FARSPAN_API farspan_status farspan_array_exclusive_scan_with(farspan_executor *executor, farspan_array *dest,
+                                                             const farspan_array *src, const farspan_operator *op,
+                                                             const void *identity);
+
+/* Sorting, in place and stable. Keys are integers, floats or doubles. The two zeros are equal, and NaNs come last in
+ * either order. Whatever the keys, a rank needs room for its share once more; or twice more, unless the parts are
+ * blocks of the first dimension with no halo. */
+
+typedef enum { FARSPAN_ASCENDING, FARSPAN_DESCENDING } farspan_order;
+
+FARSPAN_API farspan_status farspan_array_sort(farspan_executor *executor, farspan_array *array, farspan_order order);
+
+/** Sorts `keys`, and moves with each the element of `values`, another array of that shape and of any type. */
+FARSPAN_API farspan_status farspan_array_sort_by_key(farspan_executor *executor, farspan_array *keys,
+                                                     farspan_array *values, farspan_order order);
+
+/* Access through `indices`, an array of flat indices of any integer type. Requests travel in batches, one for each
+ * owner. An index outside the array fails with FARSPAN_ERR_RANGE. */
+
+/** `dest[i] = src[indices[i]]`. `dest` has the shape of `indices` and the type of `src`. */
+FARSPAN_API farspan_status farspan_array_gather(farspan_executor *executor, farspan_array *dest,
+                                                const farspan_array *src, const farspan_array *indices);
+
+/** `dest[indices[i]] += values[i]`, however often an index occurs. `values` has the shape of `indices` and the type of
+ *  `dest`. The order of the additions depends on the layouts and the team's size, and on nothing else. */
+FARSPAN_API farspan_status farspan_array_scatter_add(farspan_executor *executor, farspan_array *dest,
+                                                     const farspan_array *indices, const farspan_array *values);
+
+/** The same with any operation. FARSPAN_REPLACE takes records too, and keeps one of the values of a repeated index. */
+FARSPAN_API farspan_status farspan_array_scatter(farspan_executor *executor, farspan_array *dest,
+                                                 const farspan_array *indices, const farspan_array *values,
+                                                 farspan_op op);
+
+FARSPAN_END_DECLS
+#endif

@@ -1,0 +1,32 @@
+# Distributed arrays, as part of libfarspan.
+add_library(farspan-array-objects OBJECT
+    access.c
+    array.c
+    axis.c
+    copy.c
+    entry.c
+    fold.c
+    halo.c
+    histogram.c
+    indexed.c
+    kernels.c
+    layout.c
+    linear.c
+    map.c
+    npy/file.c
+    npy/header.c
+    patch.c
+    query.c
+    reduce.c
+    scan.c
+    sort/merge.c
+    sort/radix.c
+    sort/rows.c
+    sort/sort.c
+    store.c
+    work.c
+)
+target_include_directories(farspan-array-objects PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+# A fused multiply-add would move a histogram's edges, and change sums from one build to another.
+target_compile_options(farspan-array-objects PRIVATE -ffp-contract=off)
+target_sources(farspan PRIVATE $<TARGET_OBJECTS:farspan-array-objects>)

@@ -1,0 +1,102 @@
+/* Making and destroying arrays. */
+#include "array/entry.h"
+#include "array/halo.h"
+
+#include <farspan/collective.h>
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* Above the serial of every array that this process has had. Relaxed: it only deals out numbers. */
+static _Atomic uint64_t next_serial;
+
+static farspan_status agree_on_serial(farspan_array *array)
+{
+    uint64_t next = atomic_load_explicit(&next_serial, memory_order_relaxed);
+    farspan_status status = farspan_allreduce(array->team, &next, &array->serial, 1, FARSPAN_U64, FARSPAN_MAX);
+    while (next <= array->serial && !atomic_compare_exchange_weak_explicit(&next_serial, &next, array->serial + 1,
+                                                                           memory_order_relaxed, memory_order_relaxed))
+        ;
+    return status;
+}
+
+/* Collective. */
+static farspan_status allocate_part(farspan_array *array)
+{
+    size_t origin;
+    farspan_array_view *local = &array->local;
+    *local = fsp_array_geometry(array, array->rank, &origin);
+    size_t cells = local->count ? (size_t)local->strides[0] * (local->shape[0] + 2 * array->axes[0].halo) : 0;
+    farspan_status status = fsp_store_create(&array->store, array->team, cells * array->element);
+    if (status != FARSPAN_OK || cells == 0)
+        return status;
+    local->data = fsp_store_pointer(&array->store, array->rank) + origin * array->element;
+    array->stretch = 1;
+    for (int d = array->ndims - 1; d >= 0; d--) {
+        array->stretch *= local->shape[d];
+        if (array->axes[d].halo)
+            break;
+    }
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_array_make(const char *call, farspan_team *team, const farspan_array_spec *spec,
+                              farspan_array **array)
+{
+    farspan_array *made = malloc(sizeof *made);
+    farspan_status status = farspan_agree(team, made ? fsp_array_lay_out(made, call, team, spec)
+                                                     : farspan_fail(FARSPAN_ERR_NOMEM, "%s: out of memory", call));
+    if (status == FARSPAN_OK)
+        status = agree_on_serial(made);
+    if (status == FARSPAN_OK && (status = allocate_part(made)) != FARSPAN_OK)
+        farspan_fail(status, "%s: for an array of shape %s: %s", call, fsp_tuple_phrase(spec->ndims, spec->shape).text,
+                     farspan_last_error());
+    if (status != FARSPAN_OK) {
+        free(made);
+        return status;
+    }
+    status = fsp_halo_create(call, made);
+    if (status != FARSPAN_OK)
+        return fsp_array_free(made, status);
+    *array = made;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_array_free(farspan_array *array, farspan_status status)
+{
+    if (!array)
+        return status;
+    fsp_halo_destroy(array->halo);
+    farspan_status destroyed = fsp_store_destroy(&array->store);
+    free(array);
+    return status != FARSPAN_OK ? status : destroyed;
+}
+
+farspan_status farspan_array_create(farspan_team *team, const farspan_array_spec *spec, farspan_array **array)
+{
+    struct fsp_entry entry;
+    if (!fsp_entry_open_team(&entry, __func__, team))
+        return entry.status;
+    fsp_entry_spec(&entry, spec);
+    fsp_entry_require(&entry, array, "the output is NULL");
+    farspan_status status = fsp_entry_agree(&entry);
+    return status == FARSPAN_OK ? fsp_array_make(__func__, team, spec, array) : status;
+}
+
+farspan_status farspan_array_destroy(farspan_array *array)
+{
+    struct fsp_entry entry;
+    if (!array)
+        return FARSPAN_OK;
+    if (!fsp_entry_open(&entry, __func__, array))
+        return entry.status;
+    fsp_entry_require(&entry, !fsp_halo_busy(array->halo), "a halo exchange has not been finished");
+    farspan_status status = fsp_entry_agree(&entry);
+    return status == FARSPAN_OK ? fsp_array_free(array, status) : status;
+}
+
+farspan_status farspan_array_sync(const farspan_array *array)
+{
+    struct fsp_entry entry;
+    return fsp_entry_open(&entry, __func__, array) ? farspan_barrier(array->team) : entry.status;
+}

@@ -1,0 +1,176 @@
+/* A part in blocks is a patch of the other array, so its owner gets or puts it in one go. Between two cyclic layouts
+ * the elements pass through an array in blocks. */
+#include "array/copy.h"
+
+#include "array/entry.h"
+#include "array/halo.h"
+#include "array/patch.h"
+
+#include <farspan/algorithm.h>
+#include <farspan/collective.h>
+
+struct copying {
+    const farspan_array *dest, *src;
+    const farspan_array *blocks; /* The one of those whose part is `patch`. */
+    struct fsp_patch patch;
+    int cut; /* The dimension along which workers share the patch. */
+};
+
+static bool is_in_blocks(const farspan_array *array)
+{
+    for (int d = 0; d < array->ndims; d++)
+        if (array->axes[d].cycle)
+            return false;
+    return true;
+}
+
+static farspan_status copy_positions(void *context, size_t begin, size_t end, int worker)
+{
+    (void)worker;
+    const struct copying *job = context;
+    for (size_t count; begin < end; begin += count) {
+        count = end - begin;
+        char *dest = fsp_array_at(job->dest, begin, &count);
+        const char *src = fsp_array_at(job->src, begin, &count);
+        memcpy(dest, src, count * job->dest->element);
+    }
+    return FARSPAN_OK;
+}
+
+static farspan_status move_slice(void *context, size_t begin, size_t end, int worker)
+{
+    (void)worker;
+    const struct copying *job = context;
+    struct fsp_patch slice = job->patch;
+    slice.start[job->cut] += begin;
+    slice.shape[job->cut] = end - begin;
+    slice.buffer += begin * (size_t)slice.strides[job->cut] * job->dest->element;
+    return job->blocks == job->dest ? fsp_patch_move(job->src, &slice, FSP_GET)
+                                    : fsp_patch_move(job->dest, &slice, FSP_PUT);
+}
+
+static farspan_status move_part(farspan_executor *executor, struct copying *job)
+{
+    const farspan_array_view *part = &job->blocks->local;
+    size_t count = 1;
+    job->patch.buffer = part->data;
+    for (int d = job->dest->ndims - 1; d >= 0; d--) {
+        size_t common = fsp_min(job->dest->axes[d].extent, job->src->axes[d].extent);
+        job->patch.start[d] = part->offset[d];
+        job->patch.shape[d] = fsp_min(part->shape[d], common - fsp_min(common, part->offset[d]));
+        job->patch.strides[d] = part->strides[d];
+        count *= job->patch.shape[d];
+        if (job->patch.shape[d] > 1)
+            job->cut = d;
+    }
+    if (count == 0)
+        return FARSPAN_OK;
+    if (job->blocks == job->src && job->src->spec.layout.replicated) { /* Each rank puts a share of its copy. */
+        struct fsp_range share =
+            fsp_even_range(job->patch.shape[job->cut], (size_t)job->src->rank, (size_t)job->src->ranks);
+        return move_slice(job, share.begin, share.begin + share.count, 0);
+    }
+    size_t length = job->patch.shape[job->cut], slice_bytes = count / length * job->dest->element;
+    return fsp_work_for(executor, length, fsp_divide_up(4 * FSP_MIB, slice_bytes), move_slice, job);
+}
+
+/* Copies the indices that both shapes have. It ends with a barrier. */
+static farspan_status transfer(const char *call, farspan_executor *executor, const farspan_array *dest,
+                               const farspan_array *src)
+{
+    struct copying job = {.dest = dest, .src = src, .blocks = is_in_blocks(dest) ? dest : src};
+    if (fsp_array_aligned(dest, src)) {
+        size_t count = dest == src ? 0 : dest->local.count;
+        return farspan_agree(dest->team,
+                             fsp_work_for(executor, count, fsp_work_grain(count, dest->element), copy_positions, &job));
+    }
+    if (is_in_blocks(job.blocks))
+        return farspan_agree(dest->team, move_part(executor, &job));
+    farspan_array *between = NULL;
+    farspan_status status = fsp_array_clone(call, executor, src, NULL, &between);
+    if (status == FARSPAN_OK)
+        status = transfer(call, executor, dest, between);
+    return fsp_array_free(between, status);
+}
+
+static farspan_status make_copy(const char *call, farspan_executor *executor, const farspan_array *src,
+                                const farspan_array_spec *spec, farspan_array **copy)
+{
+    farspan_array *made = NULL;
+    farspan_status status = fsp_array_make(call, src->team, spec, &made);
+    if (status == FARSPAN_OK)
+        status = transfer(call, executor, made, src);
+    if (status != FARSPAN_OK)
+        return fsp_array_free(made, status);
+    *copy = made;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_array_clone(const char *call, farspan_executor *executor, const farspan_array *src,
+                               const farspan_array *model, farspan_array **clone)
+{
+    farspan_array_spec spec = src->spec;
+    spec.layout = model ? model->spec.layout : (farspan_layout){0};
+    memset(spec.layout.halo, 0, sizeof spec.layout.halo);
+    return make_copy(call, executor, src, &spec, clone);
+}
+
+farspan_status fsp_array_align(const char *call, farspan_executor *executor, const farspan_array **operand,
+                               const farspan_array *model, farspan_array **temporary)
+{
+    if (fsp_array_aligned(*operand, model))
+        return FARSPAN_OK;
+    farspan_status status = fsp_array_clone(call, executor, *operand, model, temporary);
+    if (status == FARSPAN_OK)
+        *operand = *temporary;
+    return status;
+}
+
+farspan_status farspan_array_copy(farspan_executor *executor, farspan_array *dest, const farspan_array *src)
+{
+    struct fsp_entry entry;
+    if (!fsp_entry_open(&entry, __func__, dest))
+        return entry.status;
+    fsp_entry_operand(&entry, "source", src, dest, FSP_SAME_SHAPE | FSP_SAME_TYPE);
+    farspan_status status = fsp_entry_agree(&entry);
+    return status == FARSPAN_OK ? transfer(__func__, executor, dest, src) : status;
+}
+
+/* Gives the handle a new body. */
+static farspan_status rebuild(struct fsp_entry *entry, farspan_array *array, const farspan_array_spec *spec)
+{
+    fsp_entry_require(entry, !fsp_halo_busy(array->halo), "a halo exchange has not been finished");
+    fsp_entry_spec(entry, spec);
+    farspan_array *other = NULL;
+    farspan_status status = fsp_entry_agree(entry);
+    if (status == FARSPAN_OK)
+        status = make_copy(entry->call, NULL, array, spec, &other);
+    if (status != FARSPAN_OK)
+        return status;
+    farspan_array old = *array;
+    *array = *other;
+    *other = old;
+    return fsp_array_free(other, status);
+}
+
+farspan_status farspan_array_redistribute(farspan_array *array, const farspan_layout *layout)
+{
+    struct fsp_entry entry;
+    if (!fsp_entry_open(&entry, __func__, array))
+        return entry.status;
+    farspan_array_spec spec = array->spec;
+    spec.layout = layout ? *layout : (farspan_layout){0};
+    return rebuild(&entry, array, &spec);
+}
+
+farspan_status farspan_array_resize(farspan_array *array, const size_t *shape)
+{
+    struct fsp_entry entry;
+    if (!fsp_entry_open(&entry, __func__, array))
+        return entry.status;
+    farspan_array_spec spec = array->spec;
+    memcpy(spec.layout.grid, array->asked_grid, sizeof spec.layout.grid);
+    if (fsp_entry_require(&entry, shape, "the shape is NULL"))
+        memcpy(spec.shape, shape, (size_t)spec.ndims * sizeof *shape);
+    return rebuild(&entry, array, &spec);
+}

@@ -1,0 +1,312 @@
+/* A radix sort that adapts to the keys. Rows that do not fit the cache are split once: a histogram over the range of
+ * their codes is cut into buckets of about equal size. Rows that fit are ordered by the leading bits of their range, in
+ * two counting passes over (digits, row) words, and the few that tie are sorted again. Each level narrows the range or
+ * the count by a large factor, so no keys make it deep, and equal ones end it at once. */
+#include "array/sort/radix.h"
+
+enum {
+    CHUNK = 512,         /* Codes computed at a time. */
+    TINY = 16,           /* Up to so many rows are ranked by comparing all pairs. */
+    LEAF = 1 << 15,      /* Up to so many are sorted in the cache. */
+    DIGIT_BITS = 11,     /* At most, for one counting pass. */
+    BIN_BITS = 16,       /* At most, for a split's histogram. */
+    BUCKET_ROWS = 12288, /* What a split aims for, unless it would take more buckets than... */
+    FAN = 1024,          /* ...this many, which is as many places as the cache can be written in. */
+    MAX_BUCKETS = 2 * FAN + 1,
+    ROWS_PER_WORKER = 1 << 16
+};
+
+struct fsp_radix_desk {
+    union {
+        struct {
+            uint64_t words[LEAF], spare[LEAF];
+        };
+        size_t bins[1 << BIN_BITS];
+    };
+    uint16_t bucket_of_bin[1 << BIN_BITS];
+    size_t next[MAX_BUCKETS];
+    uint64_t least, greatest;
+};
+
+/* `desk` is the first of one for each worker of `executor`. */
+struct task {
+    const struct fsp_row_format *format;
+    farspan_executor *executor;
+    struct fsp_radix_desk *desk;
+    struct fsp_rows rows, other;
+    size_t count;
+    bool across;
+};
+
+static void sort(const struct task *task);
+
+/* The task for some of the rows, once all have been moved to the other side. */
+static struct task follow_up(const struct task *task, size_t begin, size_t end)
+{
+    return (struct task){task->format,
+                         NULL,
+                         task->desk,
+                         fsp_rows_from(task->format, task->other, begin),
+                         fsp_rows_from(task->format, task->rows, begin),
+                         end - begin,
+                         !task->across};
+}
+
+static void leave_in_order(const struct task *task)
+{
+    if (task->across)
+        fsp_rows_copy(task->format, task->other, task->rows, task->count);
+}
+
+static void finish_from_other(const struct task *task)
+{
+    if (!task->across)
+        fsp_rows_copy(task->format, task->rows, task->other, task->count);
+}
+
+static int bit_length(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+static int min_int(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static void widen_range(const uint64_t *codes, size_t count, uint64_t *least, uint64_t *greatest)
+{
+    uint64_t low[2] = {*least, *least}, high[2] = {*greatest, *greatest};
+    for (size_t i = 0; i < (count + 1) / 2; i++) { /* From both ends, for two chains of comparisons. */
+        uint64_t front = codes[i], back = codes[count - 1 - i];
+        low[0] = front < low[0] ? front : low[0];
+        low[1] = back < low[1] ? back : low[1];
+        high[0] = front > high[0] ? front : high[0];
+        high[1] = back > high[1] ? back : high[1];
+    }
+    *least = low[0] < low[1] ? low[0] : low[1];
+    *greatest = high[0] > high[1] ? high[0] : high[1];
+}
+
+static void sort_tiny(const struct task *task)
+{
+    uint64_t codes[TINY], places[TINY] = {0};
+    fsp_rows_codes(task->format, task->rows.keys, task->count, codes);
+    for (size_t later = 1; later < task->count; later++)
+        for (size_t earlier = 0; earlier < later; earlier++)
+            places[codes[later] < codes[earlier] ? earlier : later]++;
+    fsp_rows_scatter(task->format, task->other, task->rows, places, task->count);
+    finish_from_other(task);
+}
+
+/* Turns the codes in `words` into (digits << 32 | row), in order. The digits are 2 * bits long. */
+static void order_words(struct fsp_radix_desk *desk, size_t count, uint64_t least, int shift, int bits)
+{
+    uint64_t *words = desk->words, *spare = desk->spare, mask = (UINT64_C(1) << bits) - 1;
+    uint32_t low[1 << DIGIT_BITS], high[1 << DIGIT_BITS], low_start = 0, high_start = 0;
+    memset(low, 0, sizeof *low << bits);
+    memset(high, 0, sizeof *high << bits);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t digits = (words[i] - least) >> shift;
+        low[digits & mask]++;
+        high[digits >> bits]++;
+        words[i] = digits << 32 | i;
+    }
+    for (size_t digit = 0; digit <= mask; digit++) {
+        uint32_t lows = low[digit], highs = high[digit];
+        low[digit] = low_start;
+        high[digit] = high_start;
+        low_start += lows;
+        high_start += highs;
+    }
+    for (size_t i = 0; i < count; i++)
+        spare[low[words[i] >> 32 & mask]++] = words[i];
+    for (size_t i = 0; i < count; i++)
+        words[high[spare[i] >> (32 + bits)]++] = spare[i];
+}
+
+static void sort_leaf(const struct task *task)
+{
+    size_t count = task->count;
+    uint64_t *words = task->desk->words, least = UINT64_MAX, greatest = 0;
+    fsp_rows_codes(task->format, task->rows.keys, count, words);
+    widen_range(words, count, &least, &greatest);
+    if (least == greatest) {
+        leave_in_order(task);
+        return;
+    }
+    /* Some hundred times as many digits as rows, so that few rows tie. */
+    int range = bit_length(greatest - least), bits = min_int((bit_length(count) + 8) / 2, DIGIT_BITS);
+    int shift = range - min_int(range, 2 * bits);
+    order_words(task->desk, count, least, shift, bits);
+    fsp_rows_gather(task->format, task->other, task->rows, words, count);
+    /* Sorting n rows overwrites the first n words, which by then have all been read. */
+    for (size_t end = 1; shift > 0 && end < count; end++) {
+        if (FSP_LIKELY((words[end] ^ words[end - 1]) >> 32))
+            continue;
+        size_t begin = end - 1;
+        while (end < count && (words[end] ^ words[begin]) >> 32 == 0)
+            end++;
+        struct task tie = follow_up(task, begin, end);
+        tie.across = false;
+        sort(&tie);
+    }
+    finish_from_other(task);
+}
+
+/* A split goes over its rows three times, in slices. Slice s uses desk s, whichever worker takes it. */
+struct split {
+    const struct task *task;
+    size_t slice_rows, slices, bins, buckets, large;
+    uint64_t least;
+    int shift;
+    size_t starts[MAX_BUCKETS + 1];
+};
+
+static size_t chunk_codes(const struct task *task, size_t begin, size_t end, uint64_t *codes)
+{
+    size_t count = fsp_min(end - begin, CHUNK);
+    fsp_rows_codes(task->format, task->rows.keys + begin * task->format->key_size, count, codes);
+    return count;
+}
+
+static farspan_status measure_slice(void *context, size_t begin, size_t end, int worker)
+{
+    (void)worker;
+    const struct split *split = context;
+    struct fsp_radix_desk *desk = &split->task->desk[begin / split->slice_rows];
+    desk->least = UINT64_MAX;
+    desk->greatest = 0;
+    for (uint64_t codes[CHUNK]; begin < end; begin += CHUNK)
+        widen_range(codes, chunk_codes(split->task, begin, end, codes), &desk->least, &desk->greatest);
+    return FARSPAN_OK;
+}
+
+static farspan_status count_slice(void *context, size_t begin, size_t end, int worker)
+{
+    (void)worker;
+    const struct split *split = context;
+    size_t *bins = split->task->desk[begin / split->slice_rows].bins;
+    uint64_t least = split->least;
+    int shift = split->shift;
+    memset(bins, 0, split->bins * sizeof *bins);
+    for (uint64_t codes[CHUNK]; begin < end; begin += CHUNK)
+        for (size_t i = 0, count = chunk_codes(split->task, begin, end, codes); i < count; i++)
+            bins[(codes[i] - least) >> shift]++;
+    return FARSPAN_OK;
+}
+
+/* A bucket is one bin, or several with no more rows than the aim. Any two in a row are above it. */
+static void choose_buckets(struct split *split)
+{
+    struct fsp_radix_desk *desks = split->task->desk;
+    size_t aim = fsp_max(BUCKET_ROWS, fsp_divide_up(split->task->count, FAN)), bucket = 0, filled = 0;
+    for (size_t slice = 0; slice < split->slices; slice++)
+        memset(desks[slice].next, 0, sizeof desks[slice].next);
+    for (size_t bin = 0; bin < split->bins; bin++) {
+        size_t rows = 0;
+        for (size_t slice = 0; slice < split->slices; slice++)
+            rows += desks[slice].bins[bin];
+        if (rows > 0 && filled > 0 && filled + rows > aim) {
+            bucket++;
+            filled = 0;
+        }
+        filled += rows;
+        desks->bucket_of_bin[bin] = (uint16_t)bucket;
+        for (size_t slice = 0; slice < split->slices; slice++)
+            desks[slice].next[bucket] += desks[slice].bins[bin];
+    }
+    split->buckets = bucket + 1;
+    size_t start = 0;
+    for (bucket = 0; bucket < split->buckets; bucket++) {
+        split->starts[bucket] = start;
+        for (size_t slice = 0; slice < split->slices; slice++) {
+            size_t rows = desks[slice].next[bucket];
+            desks[slice].next[bucket] = start;
+            start += rows;
+        }
+    }
+    split->starts[bucket] = start;
+}
+
+static farspan_status scatter_slice(void *context, size_t begin, size_t end, int worker)
+{
+    (void)worker;
+    const struct split *split = context;
+    const struct task *task = split->task;
+    size_t *next = task->desk[begin / split->slice_rows].next;
+    const uint16_t *bucket_of_bin = task->desk->bucket_of_bin;
+    uint64_t least = split->least;
+    int shift = split->shift;
+    for (uint64_t codes[CHUNK]; begin < end; begin += CHUNK) {
+        size_t count = chunk_codes(task, begin, end, codes);
+        for (size_t i = 0; i < count; i++)
+            codes[i] = next[bucket_of_bin[(codes[i] - least) >> shift]]++;
+        fsp_rows_scatter(task->format, task->other, fsp_rows_from(task->format, task->rows, begin), codes, count);
+    }
+    return FARSPAN_OK;
+}
+
+static farspan_status sort_small_bucket(void *context, size_t bucket, size_t end, int worker)
+{
+    (void)end;
+    const struct split *split = context;
+    struct task task = follow_up(split->task, split->starts[bucket], split->starts[bucket + 1]);
+    task.desk += worker;
+    if (task.count < split->large)
+        sort(&task);
+    return FARSPAN_OK;
+}
+
+static void sort_by_splitting(const struct task *task)
+{
+    size_t count = task->count, workers = fsp_work_workers(task->executor);
+    struct split split = {.task = task, .slice_rows = fsp_max(fsp_divide_up(count, workers), ROWS_PER_WORKER)};
+    split.slices = fsp_divide_up(count, split.slice_rows);
+    fsp_work_for(task->executor, count, split.slice_rows, measure_slice, &split);
+    uint64_t least = UINT64_MAX, greatest = 0;
+    for (size_t slice = 0; slice < split.slices; slice++)
+        widen_range((uint64_t[]){task->desk[slice].least, task->desk[slice].greatest}, 2, &least, &greatest);
+    if (least == greatest) {
+        leave_in_order(task);
+        return;
+    }
+    int range = bit_length(greatest - least);
+    split.least = least;
+    split.shift = range - min_int(range, min_int(bit_length(count) - 5, BIN_BITS));
+    split.bins = ((greatest - least) >> split.shift) + 1;
+    fsp_work_for(task->executor, count, split.slice_rows, count_slice, &split);
+    choose_buckets(&split);
+    fsp_work_for(task->executor, count, split.slice_rows, scatter_slice, &split);
+
+    /* A bucket that would keep one worker busy for too long gets them all. */
+    split.large = workers > 1 ? fsp_max(count / (2 * workers), 2 * ROWS_PER_WORKER) : SIZE_MAX;
+    fsp_work_for(task->executor, split.buckets, 1, sort_small_bucket, &split);
+    for (size_t bucket = 0; bucket < split.buckets; bucket++) {
+        struct task shared = follow_up(task, split.starts[bucket], split.starts[bucket + 1]);
+        shared.executor = task->executor;
+        if (shared.count >= split.large)
+            sort(&shared);
+    }
+}
+
+static void sort(const struct task *task)
+{
+    if (task->count <= TINY)
+        sort_tiny(task);
+    else if (task->count <= LEAF)
+        sort_leaf(task);
+    else
+        sort_by_splitting(task);
+}
+
+struct fsp_radix_desk *fsp_radix_desks(const char *call, const farspan_executor *executor, farspan_status *status)
+{
+    return fsp_work_allocate(call, fsp_work_workers(executor), sizeof(struct fsp_radix_desk), status);
+}
+
+void fsp_radix_sort(const struct fsp_row_format *format, farspan_executor *executor, struct fsp_radix_desk *desks,
+                    struct fsp_rows rows, struct fsp_rows other, size_t count, bool across)
+{
+    sort(&(struct task){format, executor, desks, rows, other, count, across});
+}

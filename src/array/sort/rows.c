@@ -1,0 +1,110 @@
+#include "array/sort/rows.h"
+
+bool fsp_row_format_of(const farspan_array *keys, size_t value_size, bool descending, struct fsp_row_format *format)
+{
+    static const enum fsp_key_kind kinds[] = {
+        [FARSPAN_I8] = FSP_KEY_INT8,   [FARSPAN_I16] = FSP_KEY_INT16, [FARSPAN_I32] = FSP_KEY_INT32,
+        [FARSPAN_I64] = FSP_KEY_INT64, [FARSPAN_U8] = FSP_KEY_INT8,   [FARSPAN_U16] = FSP_KEY_INT16,
+        [FARSPAN_U32] = FSP_KEY_INT32, [FARSPAN_U64] = FSP_KEY_INT64, [FARSPAN_F32] = FSP_KEY_FLOAT,
+        [FARSPAN_F64] = FSP_KEY_DOUBLE};
+    farspan_type type = keys->spec.type;
+    if (keys->spec.record_size || type > FARSPAN_F64)
+        return false;
+    uint64_t sign = UINT64_C(1) << (8 * keys->element - 1);
+    *format = (struct fsp_row_format){kinds[type], keys->element, value_size,
+                                      (type <= FARSPAN_I64 ? sign : 0) ^ (descending ? sign | (sign - 1) : 0)};
+    return true;
+}
+
+#define CODES(name, U, infinity)                                                                                       \
+    case FSP_KEY_##name:                                                                                               \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            U bits;                                                                                                    \
+            memcpy(&bits, keys + i * sizeof bits, sizeof bits);                                                        \
+            codes[i] = fsp_code_of(bits, sizeof bits, infinity, flip);                                                 \
+        }                                                                                                              \
+        break;
+
+static inline __attribute__((always_inline)) void
+compute_codes(const struct fsp_row_format *format, const char *restrict keys, size_t count, uint64_t *restrict codes)
+{
+    uint64_t flip = format->flip;
+    switch (format->kind) {
+        FSP_KEY_KINDS(CODES)
+    }
+}
+
+#ifdef __x86_64__
+/* The baseline has no comparison of 64-bit vectors. */
+__attribute__((target("avx2"))) static void codes_avx2(const struct fsp_row_format *format, const char *keys,
+                                                       size_t count, uint64_t *codes)
+{
+    compute_codes(format, keys, count, codes);
+}
+#endif
+
+void fsp_rows_codes(const struct fsp_row_format *format, const char *keys, size_t count, uint64_t *codes)
+{
+#ifdef __x86_64__
+    if (count >= 16 && __builtin_cpu_supports("avx2")) {
+        codes_avx2(format, keys, count, codes);
+        return;
+    }
+#endif
+    compute_codes(format, keys, count, codes);
+}
+
+static inline __attribute__((always_inline)) void move_sized(char *restrict dest, const char *restrict src,
+                                                             const uint64_t *places, size_t count, size_t size,
+                                                             bool gather)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(dest + (gather ? i : places[i]) * size, src + (gather ? (uint32_t)places[i] : i) * size, size);
+}
+
+static inline __attribute__((always_inline)) void move(char *dest, const char *src, const uint64_t *places,
+                                                       size_t count, size_t size, bool gather)
+{
+    switch (size) {
+    case 0:
+        break;
+    case 1:
+        move_sized(dest, src, places, count, 1, gather);
+        break;
+    case 2:
+        move_sized(dest, src, places, count, 2, gather);
+        break;
+    case 4:
+        move_sized(dest, src, places, count, 4, gather);
+        break;
+    case 8:
+        move_sized(dest, src, places, count, 8, gather);
+        break;
+    default:
+        move_sized(dest, src, places, count, size, gather);
+    }
+}
+
+static void scatter(char *dest, const char *src, const uint64_t *places, size_t count, size_t size)
+{
+    move(dest, src, places, count, size, false);
+}
+
+static void gather(char *dest, const char *src, const uint64_t *places, size_t count, size_t size)
+{
+    move(dest, src, places, count, size, true);
+}
+
+void fsp_rows_scatter(const struct fsp_row_format *format, struct fsp_rows dest, struct fsp_rows src,
+                      const uint64_t *places, size_t count)
+{
+    scatter(dest.keys, src.keys, places, count, format->key_size);
+    scatter(dest.values, src.values, places, count, format->value_size);
+}
+
+void fsp_rows_gather(const struct fsp_row_format *format, struct fsp_rows dest, struct fsp_rows src,
+                     const uint64_t *places, size_t count)
+{
+    gather(dest.keys, src.keys, places, count, format->key_size);
+    gather(dest.values, src.values, places, count, format->value_size);
+}

@@ -1,0 +1,25 @@
+/* What the algorithms share: loops on an executor that may be NULL, and scratch memory. */
+#ifndef FSP_ARRAY_WORK_H
+#define FSP_ARRAY_WORK_H
+
+#include "array/array.h"
+
+#include <farspan/executor.h>
+
+/* As farspan_executor_for(), but `grain` is not 0. */
+farspan_status fsp_work_for(farspan_executor *executor, size_t count, size_t grain, farspan_range_fn *body,
+                            void *context);
+
+size_t fsp_work_workers(const farspan_executor *executor);
+
+/* A grain that makes at most about a thousand ranges, each long enough to be worth a thread. It does not depend on the
+ * executor, since it decides how sums are rounded. */
+size_t fsp_work_grain(size_t count, size_t element);
+
+/* Allocates `count` elements for free() to release, unless `*status` is a failure already or becomes one. */
+void *fsp_work_allocate(const char *call, size_t count, size_t element, farspan_status *status);
+
+/* A memcpy() on the executor. */
+void fsp_work_copy(farspan_executor *executor, void *dest, const void *src, size_t len);
+
+#endif
