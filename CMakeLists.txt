@@ -25,11 +25,13 @@ if(FARSPAN_BUILD_TESTS)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(src/array)
 add_subdirectory(src/openshmem)
 add_subdirectory(src/coarray)
 foreach(folder src/match src/tools/farspan src/tools/match examples/runtime examples/match bench/runtime bench/match
                tests/runtime tests/match python examples/openshmem bench/openshmem tests/openshmem
-               examples/coarray bench/coarray)
+               examples/coarray bench/coarray
+               examples/array bench/array tests/array)
     file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
     if(present)
         # Objects stay out of bench/, examples/ and tests/, where a folder could take a program's name.

@@ -35,6 +35,7 @@ bench: set-up-demo all
 	$(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/runtime
 	$(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/openshmem
 	$(BUILD)/bench/executor
+	$(VENV)/bin/python bench/array/beside_numpy.py
 	$(VENV)/bin/python bench/match/compare.py
 	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python bench/python/beside_pymatching.py
 

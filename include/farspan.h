@@ -9,6 +9,8 @@
 #define FARSPAN_H
 
 #include <farspan/active.h>
+#include <farspan/algorithm.h>
+#include <farspan/array.h>
 #include <farspan/atomic.h>
 #include <farspan/backend.h>
 #include <farspan/collective.h>
@@ -19,6 +21,7 @@
 #include <farspan/lock.h>
 #include <farspan/map.h>
 #include <farspan/message.h>
+#include <farspan/npy.h>
 #include <farspan/operator.h>
 #include <farspan/remote.h>
 #include <farspan/request.h>
