@@ -64,9 +64,17 @@ static const char *why_not_symmetric(const void *address)
     return "only memory from shmem_malloc and the executable's global and static variables are";
 }
 
+/* Programs that pass elsewhere give collectives a block that is a little short. That is allowed while it is harmless:
+ * up to the end of the heap's last page. */
+static bool ends_in_last_page(const void *address, size_t len)
+{
+    size_t offset = (uintptr_t)address - (uintptr_t)farspan_map.heap.base, size = FARSPAN_PEEK(farspan_map.heap.size);
+    return offset < size && len <= fsp_round_up(size, FSP_LEAST_PAGE) - offset;
+}
+
 void fsp_shmem_need_symmetric(const char *routine, const char *argument, const void *address, size_t len)
 {
-    if (len == 0 || farspan_is_symmetric(address, len))
+    if (len == 0 || farspan_is_symmetric(address, len) || ends_in_last_page(address, len))
         return;
     fsp_shmem_need_init(routine);
     fsp_shmem_fail(routine, "%s (%p, %zu bytes) is not symmetric: %s", argument, address, len,

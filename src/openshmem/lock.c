@@ -5,7 +5,7 @@ _Static_assert(sizeof(long) == sizeof(uint64_t), "a lock is one of the runtime's
 /* Locks are spread over the PEs by their place in a page, which is the same on all of them. */
 static inline int home_of(const long *lock)
 {
-    unsigned place = (uintptr_t)lock % 4096 / sizeof *lock, pes = (unsigned)farspan_map.ranks;
+    unsigned place = (uintptr_t)lock % FSP_LEAST_PAGE / sizeof *lock, pes = (unsigned)farspan_map.ranks;
     return pes > 0 ? (int)(place % pes) : 0;
 }
 

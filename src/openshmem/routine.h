@@ -36,6 +36,8 @@
 /* On a function that hundreds of routines share: one copy, reached by a jump, is as fast and compiles far sooner. */
 #define FSP_SHARED_BODY __attribute__((noinline))
 
+#define FSP_LEAST_PAGE 4096
+
 #define FSP_IS_SIGNED(T) ((T)-1 < (T)1)
 
 /* Between the first shmem_init() and the last shmem_finalize(). Stored with release, after all that it stands for. */

@@ -145,6 +145,18 @@ static void capacity(const char *argument)
     shmem_finalize();
 }
 
+/* The destination is the heap's last block, and has room for one PE's piece only. */
+static void short_block(const char *argument)
+{
+    size_t count = strtoul(argument, NULL, 10);
+    shmem_init();
+    long *block = shmem_malloc(count * sizeof *block);
+    large[0] = 9;
+    shmem_long_fcollect(SHMEM_TEAM_WORLD, block, large, count);
+    REQUIRE(block[0] == 9);
+    shmem_finalize();
+}
+
 static void accessible(const char *argument)
 {
     (void)argument;
@@ -221,10 +233,12 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(const char *argument);
     } scenarios[] = {
-        {"variables", variables},     {"again", again},       {"early_return", early_return},
-        {"global_exit", global_exit}, {"capacity", capacity}, {"implicit_finalization", implicit_finalization},
-        {"accessible", accessible},   {"misuse", misuse},     {"too_early", misuse_routine},
-        {"too_late", too_late},
+        {"variables", variables},       {"again", again},
+        {"early_return", early_return}, {"global_exit", global_exit},
+        {"capacity", capacity},         {"implicit_finalization", implicit_finalization},
+        {"accessible", accessible},     {"misuse", misuse},
+        {"too_early", misuse_routine},  {"too_late", too_late},
+        {"short_block", short_block},
     };
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0) {

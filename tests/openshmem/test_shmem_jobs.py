@@ -49,6 +49,11 @@ def test_misuse_ends_the_job_with_the_routine_and_the_argument(routine):
     assert re.search(f"^{routine} on PE [01]: .*{MISUSES[routine]}", result.stderr, re.MULTILINE), result.stderr
 
 
+def test_a_collective_may_overrun_the_last_block_but_not_its_page():
+    assert output_of(oshrun(4, SCENARIOS, "short_block", 10)) == []
+    assert "runs past the end" in oshrun(4, SCENARIOS, "short_block", 1000).stderr
+
+
 @pytest.mark.parametrize("when", ["too_early", "too_late"])
 def test_a_call_outside_init_and_finalize_is_named(when):
     for routine in [*NEED_INIT.split(), "barrier_all", "long_sum_reduce", "ctx_long_p"]:
