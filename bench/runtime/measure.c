@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { BATCHES = 7 };
 #define BATCH_SECONDS 0.015
@@ -14,20 +13,28 @@ void give_up(const char *reason)
     farspan_abort(1);
 }
 
-static double now(void)
+static double started, stopped;
+
+void start_clock(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    check(farspan_barrier(farspan_team_world()));
+    started = farspan_time();
+    stopped = 0;
+}
+
+void stop_clock(void)
+{
+    stopped = stopped ? stopped : farspan_time();
+    check(farspan_barrier(farspan_team_world()));
 }
 
 /* Rank 0's time, on every rank. */
 static double time_batch(const struct benchmark *benchmark, uint64_t repeats)
 {
-    check(farspan_barrier(farspan_team_world()));
-    double start = now();
+    start_clock();
     benchmark->run(repeats, benchmark->size);
-    double seconds = now() - start;
+    stop_clock();
+    double seconds = stopped - started;
     check(farspan_broadcast(farspan_team_world(), &seconds, sizeof seconds, 0));
     return seconds;
 }

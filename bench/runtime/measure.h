@@ -14,6 +14,10 @@ struct benchmark {
 /* Collective. Runs `benchmark` if its name holds `filter`. */
 void measure(const struct benchmark *benchmark, const char *filter);
 
+/* Collective. A benchmark may call them to leave out its preparation and its checks. */
+void start_clock(void);
+void stop_clock(void);
+
 _Noreturn void give_up(const char *reason);
 
 static inline void require(bool holds, const char *what)

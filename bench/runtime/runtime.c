@@ -1,26 +1,37 @@
-/* The cost of each of the runtime's operations. One-sided ones go from rank 0 to rank 1.
+/* The cost of each of the runtime's operations, through its public calls. One-sided ones go from rank 0 to a window on
+ * rank 1, which waits in a barrier meanwhile. Every case checks its result.
  *
  *     farspan run -n 2 build/bench/runtime [SUBSTRING]
+ *     farspan run -n 2 build/bench/runtime more [SUBSTRING]      what MPI has no counterpart of
+ *     farspan run -n N build/bench/runtime barrier | init
  */
 #include "measure.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MIB ((size_t)1 << 20)
 #define BIG (64 * MIB)
+#define WORDS(size) ((size) / sizeof(int64_t))
 
-static uint64_t *word, *remote, *local;
+static farspan_team *world;
+static farspan_window *window;
+static farspan_handler echo;
+static int64_t *exposed, *src, *dest;
+static uint64_t *signal_word;
+static int64_t stamp; /* Changes with every batch, so that no result can be left over. */
 static int rank;
 
 static void meet(void)
 {
-    check(farspan_barrier(farspan_team_world()));
+    check(farspan_barrier(world));
 }
 
-static void set_word(uint64_t value)
+static void fill_source(size_t count, size_t step)
 {
-    *word = value;
-    meet();
+    stamp += INT64_C(1) << 32;
+    for (size_t i = (count - 1) % step; i < count; i += step)
+        src[i] = stamp + (int64_t)i + rank;
 }
 
 static void barrier(uint64_t repeats, size_t size)
@@ -33,61 +44,131 @@ static void barrier(uint64_t repeats, size_t size)
 /* A repeat is half a round trip. */
 static void pingpong(uint64_t repeats, size_t size)
 {
-    (void)size;
-    set_word(0);
-    for (uint64_t i = 1; rank < 2 && i <= repeats; i++)
-        if (i % 2 != (uint64_t)rank)
-            check(farspan_signal_send(1 - rank, word, FARSPAN_SIGNAL_SET, i));
-        else
-            check(farspan_signal_wait(1 - rank, word, FARSPAN_CMP_EQ, i, NULL));
+    int64_t *count = &dest[WORDS(size) - 1];
+    *count = 0;
+    for (uint64_t i = 0; i < repeats; i++)
+        if (i % 2 == (uint64_t)rank) {
+            ++*count;
+            check(farspan_send(world, 1 - rank, 0, dest, size));
+        } else {
+            check(farspan_receive(world, 1 - rank, 0, dest, size, NULL));
+        }
+    require((uint64_t)*count == repeats, "a message was lost");
+}
+
+static void allreduce(uint64_t repeats, size_t size)
+{
+    fill_source(WORDS(size), 1);
+    start_clock();
+    for (uint64_t i = 0; i < repeats; i++)
+        check(farspan_allreduce(world, src, dest + i % 2 * WORDS(MIB), WORDS(size), FARSPAN_I64, FARSPAN_SUM));
+    stop_clock();
+    for (size_t i = 0; i < WORDS(size); i++)
+        require(dest[(repeats - 1) % 2 * WORDS(MIB) + i] == 2 * (stamp + (int64_t)i) + 1, "a sum is wrong");
 }
 
 /* The root alternates, so that calls cannot overlap. */
 static void broadcast(uint64_t repeats, size_t size)
 {
-    uint64_t *last = &local[size / sizeof *local - 1];
-    *last = 0;
-    for (uint64_t i = 0; i < repeats; i++) {
-        int root = (int)(i % 2);
-        *last += rank == root;
-        check(farspan_broadcast(farspan_team_world(), local, size, root));
-    }
-    require(*last == repeats, "a broadcast was lost");
+    fill_source(WORDS(size), 1);
+    start_clock();
+    for (uint64_t i = 0; i < repeats; i++)
+        check(farspan_broadcast(world, i % 2 == (uint64_t)rank ? src : dest, size, (int)(i % 2)));
+    stop_clock();
+    for (size_t i = 0; repeats > 1 && i < WORDS(size); i++)
+        require(dest[i] == stamp + (int64_t)i + 1 - rank, "a broadcast was lost");
 }
 
 static void put(uint64_t repeats, size_t size)
 {
-    size_t last = size / sizeof *local - 1;
-    local[last] = repeats;
-    remote[last] = 0;
-    meet();
+    fill_source(WORDS(size), 512);
+    start_clock();
     for (uint64_t i = 0; rank == 0 && i < repeats; i++) {
-        check(farspan_put(1, remote, local, size));
-        check(farspan_quiet());
+        check(farspan_window_put(window, 1, 0, src, size));
+        check(farspan_window_flush(window, 1));
     }
-    meet();
-    require(rank != 1 || remote[last] == repeats, "a put was lost");
+    stop_clock();
+    for (size_t i = (WORDS(size) - 1) % 512; rank == 1 && i < WORDS(size); i += 512)
+        require(exposed[i] == stamp + (int64_t)i, "a put was lost");
 }
 
+/* A get is complete on return, and so needs no flush. */
 static void get(uint64_t repeats, size_t size)
 {
-    set_word((uint64_t)rank);
-    uint64_t sum = 0, value;
+    *exposed = rank;
+    start_clock();
+    int64_t sum = 0, value;
     for (uint64_t i = 0; rank == 0 && i < repeats; i++) {
-        check(farspan_get(1, &value, word, size));
+        check(farspan_window_get(window, 1, 0, &value, size));
         sum += value;
     }
-    require(rank != 0 || sum == repeats, "a get read the wrong value");
+    stop_clock();
+    require(rank != 0 || (uint64_t)sum == repeats, "a get read the wrong value");
 }
 
+/* Timed until all adders are done. */
 static void fetch_add(uint64_t repeats, size_t adders)
 {
-    set_word(0);
-    uint64_t old;
-    for (uint64_t i = 0; (size_t)rank < adders && i < repeats; i++)
-        check(farspan_atomic_add_u64(1, word, 1, &old));
+    const int64_t one = 1;
+    int64_t old, last = -1;
+    *exposed = 0;
+    start_clock();
+    for (uint64_t i = 0; (size_t)rank < adders && i < repeats; i++, last = old) {
+        check(farspan_window_fetch_op(window, 1, 0, FARSPAN_I64, FARSPAN_SUM, &one, &old));
+        require(old > last, "a counter went back");
+    }
     meet();
-    require(rank != 1 || *word == repeats * adders, "an addition was lost");
+    require(rank != 1 || (uint64_t)*exposed == repeats * adders, "an addition was lost");
+}
+
+static void signal_pingpong(uint64_t repeats, size_t size)
+{
+    (void)size;
+    *signal_word = 0;
+    start_clock();
+    for (uint64_t i = 1; i <= repeats; i++)
+        if (i % 2 != (uint64_t)rank)
+            check(farspan_signal_send(1 - rank, signal_word, FARSPAN_SIGNAL_SET, i));
+        else
+            check(farspan_signal_wait(1 - rank, signal_word, FARSPAN_CMP_EQ, i, NULL));
+}
+
+static void put_strided(uint64_t repeats, size_t count)
+{
+    fill_source(count, 1);
+    start_clock();
+    for (uint64_t i = 0; rank == 0 && i < repeats; i++) {
+        check(farspan_window_put_strided(window, 1, 0, src, sizeof *src, 1,
+                                         &(farspan_dim){count, 8 * sizeof *src, sizeof *src}));
+        check(farspan_window_flush(window, 1));
+    }
+    stop_clock();
+    for (size_t i = 0; rank == 1 && i < count; i++)
+        require(exposed[8 * i] == stamp + (int64_t)i, "a put was lost");
+}
+
+static farspan_status reply(void *context, int source, const void *args, size_t len, farspan_active_token *token)
+{
+    (void)context;
+    (void)source;
+    return farspan_active_reply(token, args, len);
+}
+
+static void active_call(uint64_t repeats, size_t size)
+{
+    for (uint64_t i = 0, answer; rank == 0 && i < repeats; i++) {
+        check(farspan_active_call(1, echo, &i, size, &answer, size, NULL));
+        require(answer == i, "a reply is wrong");
+    }
+}
+
+static void lock_unlock(uint64_t repeats, size_t size)
+{
+    (void)size;
+    for (uint64_t i = 0; rank == 0 && i < repeats; i++) {
+        check(farspan_window_lock(window, 1));
+        check(farspan_window_unlock(window, 1));
+    }
 }
 
 static void allocate_and_free(uint64_t repeats, size_t size)
@@ -99,9 +180,11 @@ static void allocate_and_free(uint64_t repeats, size_t size)
     }
 }
 
-static const struct benchmark benchmarks[] = {
+static const struct benchmark like_mpi[] = {
     {"barrier", barrier, 0, false},
-    {"signal_pingpong", pingpong, 0, false},
+    {"pingpong", pingpong, 8, false},
+    {"allreduce8", allreduce, 8, false},
+    {"allreduce1m", allreduce, MIB, false},
     {"bcast8", broadcast, 8, false},
     {"bcast1m", broadcast, MIB, false},
     {"put8_quiet", put, 8, false},
@@ -110,23 +193,41 @@ static const struct benchmark benchmarks[] = {
     {"fadd_contended", fetch_add, 2, false},
     {"put1m", put, MIB, true},
     {"put64m", put, BIG, true},
+    {0},
+};
+
+static const struct benchmark more[] = {
+    {"signal_pingpong", signal_pingpong, 0, false},
+    {"pingpong1m", pingpong, MIB, true},
+    {"iput1024x8", put_strided, 1024, false},
+    {"active_call", active_call, 8, false},
+    {"lock_unlock", lock_unlock, 0, false},
     {"alloc_free", allocate_and_free, 256, false},
+    {0},
 };
 
 int main(int argc, char **argv)
 {
     check(farspan_init());
-    require(farspan_size() >= 2, "it needs two ranks or more: farspan run -n 2 PROGRAM");
+    world = farspan_team_world();
     rank = farspan_rank();
-    check(farspan_heap_alloc(sizeof *word, (void **)&word));
-    check(farspan_heap_alloc_aligned(4096, BIG, (void **)&remote));
-    local = aligned_alloc(4096, BIG);
-    require(local != NULL, "no memory");
-    for (size_t i = 0; rank == 0 && i < BIG / sizeof *local; i++)
-        local[i] = i; /* Untouched pages would all be one page of zeros, in cache. */
-    for (size_t i = 0; i < sizeof benchmarks / sizeof *benchmarks; i++)
-        measure(&benchmarks[i], argc > 1 ? argv[1] : "");
-    free(local);
-    check(farspan_finalize());
-    return 0;
+    bool extra = argc > 1 && strcmp(argv[1], "more") == 0;
+    const char *filter = argc > 1 + extra ? argv[1 + extra] : "";
+    if (strcmp(filter, "init") == 0)
+        return farspan_finalize();
+    if (strcmp(filter, "barrier") != 0) {
+        require(farspan_size() == 2, "it needs two ranks, except for 'barrier' and 'init': farspan run -n 2 PROGRAM");
+        check(farspan_window_allocate(world, BIG, &window));
+        check(farspan_heap_alloc(sizeof *signal_word, (void **)&signal_word));
+        check(farspan_handler_register(reply, NULL, &echo));
+        exposed = farspan_window_base(window);
+        src = aligned_alloc(4096, BIG);
+        dest = aligned_alloc(4096, 2 * MIB);
+        require(src && dest, "no memory");
+    }
+    for (const struct benchmark *benchmark = extra ? more : like_mpi; benchmark->name; benchmark++)
+        measure(benchmark, filter);
+    free(src);
+    free(dest);
+    return farspan_finalize();
 }

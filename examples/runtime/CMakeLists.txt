@@ -1,2 +1,3 @@
-farspan_add_example(primes SOURCES primes.c LIBRARIES farspan)
-farspan_add_example(ring SOURCES ring.c LIBRARIES farspan)
+foreach(example cas_lock counter primes put_get ring send_modes shared_data workers)
+    farspan_add_example(${example} SOURCES ${example}.c LIBRARIES farspan)
+endforeach()

@@ -71,7 +71,7 @@ static void mismatched_calls_are_named_and_survived(void **state)
     assert_fails(farspan_broadcast(world, &word, 4, farspan_rank()), FARSPAN_ERR_MISMATCH, "root is 0 on rank 0 but 1");
     assert_int_equal(word, farspan_rank());
     assert_fails(farspan_rank() == 1 ? farspan_barrier(world) : farspan_heap_free(NULL), FARSPAN_ERR_MISMATCH,
-                     "farspan_heap_free while rank 1 called farspan_barrier");
+                 "farspan_heap_free while rank 1 called farspan_barrier");
     assert_ok(farspan_broadcast(world, &word, 4, 1));
     assert_int_equal(word, 1);
 }

@@ -43,12 +43,17 @@ static void the_layout_is_the_launchers(void **state)
     assert_int_equal(farspan_launched(), rank != NULL);
     assert_int_equal(farspan_rank(), rank ? strtol(rank, NULL, 10) : 0);
     assert_int_equal(farspan_size(), size ? strtol(size, NULL, 10) : 1);
-    assert_int_equal(farspan_node_rank(), farspan_rank());
-    assert_int_equal(farspan_node_size(), farspan_size());
-    assert_int_equal(farspan_team_rank(farspan_team_node()), farspan_rank());
+    int before = 0, together = 0, nodes = 0;
+    for (int other = 0; other < farspan_size(); other++) {
+        before += is_neighbour(other) && other < farspan_rank();
+        together += is_neighbour(other);
+        assert_in_range(farspan_node_of(other), 0, nodes);
+        nodes += farspan_node_of(other) == nodes;
+    }
+    assert_int_equal(farspan_node_rank(), before);
+    assert_int_equal(farspan_node_size(), together);
+    assert_int_equal(farspan_node_count(), nodes);
     assert_int_equal(farspan_team_size(farspan_team_world()), farspan_size());
-    assert_int_equal(farspan_node_count(), 1);
-    assert_int_equal(farspan_node_of(farspan_size() - 1), 0);
     assert_int_equal(farspan_node_of(farspan_size()), -1);
     assert_ok(farspan_finalize());
 }
@@ -85,11 +90,36 @@ static void a_bad_setting_fails_and_leaves_init_possible(void **state)
     unsetenv("FARSPAN_HEAP_SIZE");
 }
 
+static void a_back_end_is_present_or_says_why_not(void **state)
+{
+    (void)state;
+    farspan_backend_info info;
+    assert_ok(farspan_backend_configure(FARSPAN_BACKEND_HIP, FARSPAN_DISABLED));
+    assert_ok(farspan_init());
+    int count = 0;
+    for (; farspan_backend_query(count, &info) == FARSPAN_OK; count++)
+        assert_true(info.name[0] && info.reason[0]);
+    assert_int_equal(count, 5);
+    assert_ok(farspan_backend_query(FARSPAN_BACKEND_HIP, &info));
+    assert_true(!info.present && info.ownership == FARSPAN_DISABLED && strstr(info.reason, "disabled"));
+    assert_fails(farspan_backend_configure(FARSPAN_BACKEND_HIP, FARSPAN_OWNED), FARSPAN_ERR_UNSUPPORTED,
+                 "HIP is to be owned");
+    assert_fails(farspan_backend_configure(FARSPAN_BACKEND_HIP, 9), FARSPAN_ERR_ARG, "9 is not");
+    assert_ok(farspan_finalize());
+    if (!farspan_launched()) {
+        assert_ok(farspan_backend_configure(FARSPAN_BACKEND_OPENSHMEM, FARSPAN_ADOPTED));
+        assert_fails(farspan_init(), FARSPAN_ERR_UNSUPPORTED, "OpenSHMEM");
+        assert_ok(farspan_backend_configure(FARSPAN_BACKEND_OPENSHMEM, FARSPAN_OPTIONAL));
+    }
+    assert_ok(farspan_backend_configure(FARSPAN_BACKEND_HIP, FARSPAN_OPTIONAL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(initialisation_is_counted_and_calls_outside_it_fail),
         cmocka_unit_test(the_layout_is_the_launchers),
+        cmocka_unit_test(a_back_end_is_present_or_says_why_not),
         cmocka_unit_test(a_job_can_start_again_with_fresh_memory),
         cmocka_unit_test(a_bad_setting_fails_and_leaves_init_possible),
     };

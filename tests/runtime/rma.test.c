@@ -40,8 +40,15 @@ static void a_direct_pointer_reaches_the_neighbour(void **state)
     assert_ok(farspan_direct_pointer(farspan_rank(), word, (void **)&pointer));
     assert_ptr_equal(pointer, word);
     assert_ok(farspan_direct_pointer(next_rank(), word, (void **)&pointer));
-    *pointer = 100 + farspan_rank();
+    assert_ptr_equal(pointer, farspan_locate(next_rank(), word, sizeof *word));
+    assert_true(is_neighbour(next_rank()) || !pointer);
+    int direct = pointer != NULL, stamp = 100 + farspan_rank();
+    if (direct)
+        *pointer = stamp;
+    else
+        assert_ok(farspan_put(next_rank(), word, &stamp, sizeof stamp));
     barrier();
+    assert_true(direct || farspan_node_count() > 1);
     assert_int_equal(*word, 100 + previous_rank());
     assert_ok(farspan_heap_free(word));
 }
