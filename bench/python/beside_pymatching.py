@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pymatching
+import scipy.sparse
 import sinter
 import stim
 
@@ -112,6 +113,39 @@ def build() -> None:
             race(f"{form}.{sample.name}", [partial(load, library, model) for library in LIBRARIES])
 
 
+def add_chain(library: Any, edges: int) -> None:
+    matching = library.Matching()
+    for node in range(edges):
+        matching.add_edge(node, node + 1, node % 3, 1.5, 0.1)
+
+
+def repeat(count: int, call: Callable[[], object]) -> None:
+    for _ in range(count):
+        call()
+
+
+def load_matrix(library: Any, checks: Any) -> None:
+    library.Matching(checks).decode(np.zeros(checks.shape[0], np.uint8))
+
+
+def small_calls() -> None:
+    """Those whose time goes to Python more than to decoding."""
+    race("add_edge", [partial(add_chain, library, 3000) for library in LIBRARIES], 3000)
+    for rows in 5, 1000:
+        checks = scipy.sparse.csc_matrix(np.eye(rows, rows + 1) + np.eye(rows, rows + 1, 1))
+        race(f"check_matrix.{rows}", [partial(repeat, 30, partial(load_matrix, lib, checks)) for lib in LIBRARIES], 30)
+    for distance in 3, 13:
+        sample = Sample(distance, distance, 0.001, 200)
+        matchings, shots = [library.Matching(sample.model) for library in LIBRARIES], list(sample.unpacked())
+        race(f"add_noise.{sample.name}", [partial(repeat, 200, m.add_noise) for m in matchings], 200)
+        race(f"matched_dets.{sample.name}", [partial(match_each, m, shots) for m in matchings], len(shots))
+
+
+def match_each(matching: Any, shots: list[Any]) -> None:
+    for shot in shots:
+        matching.decode_to_matched_dets_array(shot)
+
+
 def extras() -> None:
     """What PyMatching cannot do. Reweights are timed on a shot with no events, so that only they are measured."""
     for distance in 5, 9, 17, 25:
@@ -154,7 +188,9 @@ def collect() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (batches, correlated, long_run, single, build, extras, collect)}
+    parts = {
+        part.__name__: part for part in (batches, correlated, long_run, single, build, small_calls, extras, collect)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     chosen = parser.parse_args().only

@@ -46,7 +46,7 @@ class EdgeArrays(NamedTuple):
 
     @staticmethod
     def from_edges(edges: list[Edge]) -> "EdgeArrays":
-        records = np.array([(*edge[:4], len(edge.fault_ids)) for edge in edges], EDGE)
+        records = np.fromiter(((u, v, weight, p, len(ids)) for u, v, weight, p, ids in edges), EDGE, len(edges))
         return EdgeArrays(records, np.fromiter(chain.from_iterable(edge.fault_ids for edge in edges), np.int64))
 
     def edges(self) -> Iterator[Edge]:
@@ -60,6 +60,9 @@ class EdgeArrays(NamedTuple):
         counts = records["fault_count"]
         moves = np.cumsum(self.records["fault_count"])[indices] - np.cumsum(counts)
         return EdgeArrays(records, self.fault_ids[np.repeat(moves, counts) + np.arange(counts.sum())])
+
+    def without(self, unwanted: npt.NDArray[np.bool_]) -> "EdgeArrays":
+        return self.take(np.flatnonzero(~unwanted)) if np.count_nonzero(unwanted) else self
 
 
 def edge_key(first: int, second: int) -> tuple[int, int]:
@@ -81,6 +84,8 @@ def check_fault_ids(fault_ids: Any) -> tuple[int, ...]:
     """Takes an integer, a collection of them, or None or -1 for none."""
     if fault_ids is None:
         return ()
+    if type(fault_ids) is int and 0 <= fault_ids < MAX_FAULT_IDS:
+        return (fault_ids,)
     try:
         if hasattr(fault_ids, "__iter__"):
             ids = tuple(sorted(set(map(operator.index, fault_ids))))

@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
+import numpy.typing as npt
 
 from . import _native
 from ._edges import BOUNDARY, MAX_WEIGHT, Edge, EdgeArrays, Indices, check_node, edge_key, edge_name, merge
 from ._errors import ClashingEdgesWarning, DroppedHyperedgesWarning, warn
 
 T = TypeVar("T")
+_ABSENT = object()
 
 
 class Graph(ABC):
@@ -71,13 +73,19 @@ class Graph(ABC):
 
     def derived(self, derive: Callable[[Self], T]) -> T:
         """derive(self), which is kept until the graph changes."""
-        with self._lock:
-            if derive not in self._derived:
-                self._derived[derive] = derive(self)
-            return cast(T, self._derived[derive])
+        if (value := self._derived.get(derive, _ABSENT)) is _ABSENT:
+            with self._lock:
+                value = self._derived.setdefault(derive, derive(self))
+        return cast(T, value)
 
     def boundary_array(self) -> Indices:
         return np.array(sorted(self.boundary), np.int64)
+
+    def on_boundary(self) -> npt.NDArray[np.bool_]:
+        """Indexed by the end of an edge. BOUNDARY finds the extra element at the end."""
+        marks = np.zeros(self.num_nodes + 1, np.bool_)
+        marks[[*self.boundary, BOUNDARY]] = True
+        return marks
 
     def arrays(self) -> EdgeArrays:
         with self._lock:
@@ -159,21 +167,24 @@ class EdgeTable(Graph):
         self.compiled, self._derived = {}, {}
 
     def add(self, edge: Edge, strategy: str) -> None:
-        if math.isnan(edge.weight):
-            raise ValueError(f"the weight of {edge_name(edge.first, edge.second)} is not a number")
-        if abs(edge.weight) > MAX_WEIGHT:
-            name = edge_name(edge.first, edge.second)
-            warn(f"left out {name}: its weight {edge.weight} exceeds maximum edge weight {MAX_WEIGHT}")
+        first, second, weight, _, fault_ids = edge
+        if not abs(weight) <= MAX_WEIGHT:
+            if math.isnan(weight):
+                raise ValueError(f"the weight of {edge_name(first, second)} is not a number")
+            warn(f"left out {edge_name(first, second)}: its weight {weight} exceeds maximum edge weight {MAX_WEIGHT}")
             return
         with self._lock:
-            index, key = self._index or self.index(), edge_key(edge.first, edge.second)
-            index[key] = edge = merge(index[key], edge, strategy) if key in index else edge
+            index, key = self._index or self.index(), edge_key(first, second)
+            if (old := index.setdefault(key, edge)) is not edge:
+                index[key] = merge(old, edge, strategy)
+                fault_ids = index[key].fault_ids
             if key[1] >= self.num_nodes:
                 self.num_nodes = key[1] + 1
-            if edge.fault_ids:
-                self.num_fault_ids = max(self.num_fault_ids, edge.fault_ids[-1] + 1)
-            self._arrays = None
-            self._forget_derived()
+            if fault_ids and fault_ids[-1] >= self.num_fault_ids:
+                self.num_fault_ids = fault_ids[-1] + 1
+            if self._arrays is not None:  # Everything else is derived from them.
+                self._arrays = None
+                self._forget_derived()
 
     def set_boundary(self, nodes: Iterable[int]) -> None:
         with self._lock:
@@ -199,15 +210,14 @@ class EdgeTable(Graph):
 
     def _edges_to_match(self) -> EdgeArrays:
         """Edges to boundary nodes become boundary edges, and those within the boundary are left out."""
-        arrays, ends = self.arrays(), np.append(self.boundary_array(), BOUNDARY)
         if not self.boundary:
-            return arrays
-        first_on, second_on = np.isin(arrays.records["first"], ends), np.isin(arrays.records["second"], ends)
-        kept = np.flatnonzero(~(first_on & second_on))
-        records, fault_ids = arrays.take(kept)
-        records["first"] = np.where(first_on[kept], records["second"], records["first"])
-        records["second"][(first_on | second_on)[kept]] = BOUNDARY
-        return EdgeArrays(records, fault_ids)
+            return self.arrays()
+        on_boundary, records = self.on_boundary(), self.arrays().records.copy()
+        first, second = records["first"], records["second"]
+        first_on, second_on = on_boundary[first], on_boundary[second]
+        first[first_on] = second[first_on]
+        second[first_on | second_on] = BOUNDARY
+        return EdgeArrays(records, self.arrays().fault_ids).without(first_on & second_on)
 
     def _compile(self, correlations: bool) -> _native.Graph:
         if correlations and self._from_model:
@@ -224,10 +234,10 @@ class EdgeTable(Graph):
     def _unseen_flip(self) -> str | None:
         """How an edge that the decoder leaves out, because all boundary nodes are one to it, changes a prediction."""
         ends = self.boundary | {BOUNDARY}
-        records = self.arrays().records
-        grounded = np.isin(records["first"], list(ends)) | np.isin(records["second"], list(ends))
+        records, on_boundary = self.arrays().records, self.on_boundary()
+        grounded = on_boundary[records["first"]] | on_boundary[records["second"]]
         seen: dict[int, tuple[int, ...]] = {}
-        for edge in self.arrays().take(grounded.nonzero()[0]).edges():
+        for edge in self.arrays().without(~grounded).edges():
             node = edge.second if edge.first in ends else edge.first
             if node in ends and edge.fault_ids:
                 return f"{edge_name(edge.first, edge.second)} lies within the boundary and has fault ids"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
-from scipy.sparse import csc_matrix
+from scipy.sparse import csc_matrix, issparse
 
 from ._edges import BOUNDARY, EDGE, MAX_NODES, Edge, EdgeArrays, Indices, check_strategy, merge
 from ._graphs import EdgeTable, Graph
@@ -22,7 +22,18 @@ class CheckMatrices(NamedTuple):
     """Each edge's error probability, or -1 if it has none."""
 
 
-def _binary_matrix(name: str, matrix: Any) -> csc_matrix:
+class _Ones(NamedTuple):
+    """The ones of column j are in the rows `indices[indptr[j] : indptr[j + 1]]`, which ascend."""
+
+    shape: tuple[int, ...]
+    indptr: Indices
+    indices: Indices
+
+
+def _canonical(name: str, matrix: Any) -> csc_matrix:
+    """SciPy's constructors cost more than all else for a small matrix, so one that is in order is only read."""
+    if issparse(matrix) and matrix.format == "csc" and matrix.has_canonical_format and matrix.data.all():
+        return matrix
     try:
         copy = csc_matrix(matrix, copy=True)
     except (TypeError, ValueError) as error:
@@ -30,42 +41,55 @@ def _binary_matrix(name: str, matrix: Any) -> csc_matrix:
         raise kind(f"`{name}` must be a dense or sparse matrix, which this {type(matrix).__name__} is not") from error
     copy.sum_duplicates()
     copy.eliminate_zeros()
-    if len(others := copy.data[copy.data != 1]):
-        raise ValueError(f"`{name}` must hold only zeros and ones, not {others[0]}")
     return copy
 
 
+def _binary_matrix(name: str, matrix: Any) -> _Ones:
+    if type(matrix) is np.ndarray and matrix.ndim == 2 and matrix.dtype.kind in "biuf":
+        columns, rows = matrix.T.nonzero()
+        values, starts = matrix[rows, columns], columns.searchsorted(np.arange(matrix.shape[1] + 1))
+    else:
+        matrix = _canonical(name, matrix)
+        values, starts, rows = matrix.data[: matrix.nnz], matrix.indptr, matrix.indices[: matrix.nnz]
+    if len(others := values[values != 1]):
+        raise ValueError(f"`{name}` must hold only zeros and ones, not {others[0]}")
+    return _Ones(matrix.shape, starts, rows.astype(np.int64))
+
+
 def _per_item(name: str, values: Any, default: float, count: int, item: str) -> npt.NDArray[np.float64]:
+    """One number for all items, or one for each."""
     try:
         array = np.asarray(default if values is None else values, np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"`{name}` must be a number or an array of numbers: {error}") from error
     if array.shape not in ((), (count,)):
         raise ValueError(f"`{name}` has shape {array.shape}, not ({count},): one for each {item} of the check matrix")
-    return np.broadcast_to(array, count)
+    return array
 
 
-def _columns_as_edges(checks: csc_matrix, faults: Any, weights: Any, probabilities: Any) -> EdgeArrays:
+def _columns_as_edges(checks: _Ones, faults: _Ones | None, weights: Any, probabilities: Any) -> EdgeArrays:
     columns = checks.shape[1]
-    ones = np.diff(checks.indptr)
-    if len(heavy := np.flatnonzero(ones > 2)):
+    starts = checks.indptr[:-1]
+    ones = checks.indptr[1:] - starts
+    if len(heavy := (ones > 2).nonzero()[0]):
         raise ValueError(f"column {heavy[0]} of the check matrix has {ones[heavy[0]]} ones; an edge has at most two")
-    rows = np.append(checks.indices, [BOUNDARY, BOUNDARY])
+    rows = np.concatenate([checks.indices, [BOUNDARY, BOUNDARY]])
     records = np.empty(columns, EDGE)
-    records["first"] = rows[checks.indptr[:-1]]
-    records["second"] = np.where(ones == 2, rows[checks.indptr[:-1] + 1], BOUNDARY)
+    records["first"] = rows[starts]
+    records["second"] = np.where(ones == 2, rows[starts + 1], BOUNDARY)
     records["weight"] = _per_item("weights", weights, 1, columns, "column")
     records["probability"] = _per_item("error_probabilities", probabilities, -1, columns, "column")
     records["fault_count"] = 1 if faults is None else np.diff(faults.indptr)
-    fault_ids = np.arange(columns) if faults is None else faults.indices.astype(np.int64)
-    return EdgeArrays(records, fault_ids).take(np.flatnonzero(ones))
+    fault_ids = np.arange(columns) if faults is None else faults.indices
+    return EdgeArrays(records, fault_ids).without(ones == 0)
 
 
 def _merge_parallel(edges: EdgeArrays, rows: int, strategy: str) -> EdgeArrays:
     keys = edges.records["first"].astype(np.uint64) * np.uint64(rows + 1) + (edges.records["second"] + 1).view("u8")
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    if len(firsts) == len(keys):
+    ordered = np.sort(keys)
+    if not np.count_nonzero(ordered[1:] == ordered[:-1]):
         return edges
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     # Each edge goes through merge() with its own index in place of its fault ids, to show whose are kept.
     merged: dict[int, Edge] = {}
     parallel = np.flatnonzero(np.bincount(groups)[groups] > 1)
@@ -133,7 +157,7 @@ def to_check_matrices(graph: Graph) -> CheckMatrices:
     records, fault_ids = graph.arrays()
     boundary, columns = graph.boundary_array(), np.arange(len(records))
     ends = np.concatenate([records["first"], records["second"]])
-    flipped = (ends != BOUNDARY) & ~np.isin(ends, boundary) & np.tile(records["first"] != records["second"], 2)
+    flipped = ~graph.on_boundary()[ends] & np.tile(records["first"] != records["second"], 2)
     rows = ends[flipped] - np.searchsorted(boundary, ends[flipped])
     probabilities = records["probability"]
     return CheckMatrices(

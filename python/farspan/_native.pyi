@@ -41,8 +41,8 @@ class Graph:
         """None if every shot has a solution, and otherwise a byte a shot that is 1 if it has none."""
 
     def gaps(self, shots: _Array, packed: bool, gaps: _Array, threads: int, /) -> None: ...
-    def solve(self, shot: _Array, reweights: _Array, /) -> tuple[bytearray, bytearray] | None:
-        """The solution's edges and matched pairs, as pairs of int64, or None if there is none."""
+    def solve(self, shot: _Array, reweights: _Array, pairs: bool, /) -> bytearray | None:
+        """The solution's edges or its sorted matched pairs, as pairs of int64, or None if there is none."""
 
 @final
 class Stream:

@@ -5,10 +5,11 @@ import os
 import numpy as np
 import numpy.typing as npt
 
-from ._edges import BOUNDARY, Indices
+from ._edges import Indices
 from ._graphs import Graph
 from ._shots import Bits
 
+_ODD = np.array(1, np.uint8)
 _generator, _seeded = np.random.default_rng(), False
 
 
@@ -45,7 +46,7 @@ def _effects(graph: Graph) -> tuple[npt.NDArray[np.float64], Indices, Indices] |
     if not ((probabilities >= 0) & (probabilities <= 1)).all():
         return None
     ends = np.concatenate([records["first"], records["second"]])
-    detectors = ~np.isin(ends, np.append(graph.boundary_array(), BOUNDARY))
+    detectors = ~graph.on_boundary()[ends]
     causes = np.concatenate([np.repeat(edges, records["fault_count"]), np.tile(edges, 2)[detectors]])
     return probabilities, causes, np.concatenate([fault_ids, graph.num_fault_ids + ends[detectors]])
 
@@ -55,6 +56,6 @@ def sample(graph: Graph) -> tuple[Bits, Bits] | None:
         return None
     probabilities, causes, targets = effects
     happened = _generator.random(len(probabilities)) < probabilities
-    counts = np.bincount(targets.compress(happened.take(causes)), minlength=graph.num_fault_ids + graph.num_nodes)
-    flips = counts.astype(np.uint8) & np.uint8(1)
+    counts = np.bincount(targets[happened[causes]], minlength=graph.num_fault_ids + graph.num_nodes)
+    flips = counts.astype(np.uint8) & _ODD
     return flips[: graph.num_fault_ids], flips[graph.num_fault_ids :]

@@ -34,10 +34,10 @@ def _rows(name: str, values: Any, width: int) -> npt.NDArray[np.float64]:
 
 def _boundary_ends(graph: Graph) -> dict[int, list[int]]:
     """For each detector with edges to the boundary, their other ends: boundary nodes, or BOUNDARY."""
-    records, boundary = graph.arrays().records, np.append(graph.boundary_array(), BOUNDARY)
+    records, on_boundary = graph.arrays().records, graph.on_boundary()
     ends: dict[int, list[int]] = {}
     for near, far in (records["first"], records["second"]), (records["second"], records["first"]):
-        chosen = ~np.isin(near, boundary) & np.isin(far, boundary)
+        chosen = ~on_boundary[near] & on_boundary[far]
         for detector, end in zip(near[chosen].tolist(), far[chosen].tolist(), strict=True):
             ends.setdefault(detector, []).append(end)
     return ends

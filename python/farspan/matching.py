@@ -445,10 +445,7 @@ class Matching:
         graph = self._graph
         native = graph.native(enable_correlations)
         reweights, _ = _reweights.of_one_shot(graph, native.scale, edge_reweights, erased_edges)
-        solution = native.solve(one_shot(graph, syndrome), reweights)
-        if solution is None:
-            raise UnmatchedError
-        return np.frombuffer(solution[0], np.int64).reshape(-1, 2)
+        return _as_rows(native.solve(one_shot(graph, syndrome), reweights, False))
 
     def decode_to_matched_dets_array(self, syndrome: npt.ArrayLike) -> Indices:
         """Returns the matched pairs of detection events as rows, in ascending order. The boundary is -1, and is second.
@@ -459,17 +456,16 @@ class Matching:
         graph = self._graph
         if graph.derived(_has_negative_weights):
             raise ValueError("a graph with negative weights has no matched pairs; use `decode_to_edges_array`")
-        solution = graph.native().solve(one_shot(graph, syndrome), NO_REWEIGHTS)
-        if solution is None:
-            raise UnmatchedError
-        pairs = np.sort(np.frombuffer(solution[1], np.uint64).reshape(-1, 2)).view(np.int64)
-        return pairs[pairs[:, 0].argsort()]
+        return _as_rows(graph.native().solve(one_shot(graph, syndrome), NO_REWEIGHTS, True))
 
     def decode_to_matched_dets_dict(self, syndrome: npt.ArrayLike) -> dict[int, int | None]:
         """As `decode_to_matched_dets_array`, but maps each detection event to its partner, or None for the boundary."""
         partners: dict[int, int | None] = {}
         for first, second in self.decode_to_matched_dets_array(syndrome).tolist():
-            partners |= {first: None} if second == BOUNDARY else {first: second, second: first}
+            if second == BOUNDARY:
+                partners[first] = None
+            else:
+                partners[first], partners[second] = second, first
         return partners
 
     def complementary_gaps(self, shots: npt.ArrayLike, *, bit_packed_shots: bool = False, threads: int = 1) -> Reals:
@@ -541,8 +537,10 @@ class Matching:
         return self._graph.native().scale
 
     def _find(self, first: int, second: int | None) -> Edge | None:
-        ends = [operator.index(node) for node in ((first,) if second is None else (first, second))]
-        return self._graph.index().get(edge_key(*[*ends, BOUNDARY][:2])) if min(ends) >= 0 else None
+        near, far = operator.index(first), BOUNDARY if second is None else operator.index(second)
+        if near < 0 or (far < 0 and second is not None):
+            return None
+        return self._graph.index().get(edge_key(near, far))
 
     def _edge_data(self, first: int, second: int | None) -> dict[str, Any]:
         if (edge := self._find(first, second)) is None:
@@ -616,7 +614,15 @@ class Matching:
 
 def _has_negative_weights(graph: _graphs.Graph) -> bool:
     """Only with them does a shot with no events have edges or pairs. Asking in this way unrolls nothing."""
-    return graph.native().solve(np.empty(0, np.uint8), NO_REWEIGHTS) != (bytearray(), bytearray())
+    return any(
+        graph.native().solve(np.empty(0, np.uint8), NO_REWEIGHTS, pairs) != bytearray() for pairs in (False, True)
+    )
+
+
+def _as_rows(solution: bytearray | None) -> Indices:
+    if solution is None:
+        raise UnmatchedError
+    return np.ndarray((len(solution) // 16, 2), np.int64, solution)
 
 
 def _read_file(path: str | os.PathLike[str]) -> bytes:

@@ -96,20 +96,34 @@ farspan_status decode_reweighted(graph_object *graph, struct shots *shots, farsp
     return status;
 }
 
-static PyObject *export_pairs(const farspan_pair *pairs, size_t count)
+static int compare_firsts(const void *left, const void *right)
 {
-    return PyByteArray_FromStringAndSize((const char *)pairs, (Py_ssize_t)(count * sizeof *pairs));
+    uint64_t a = ((const farspan_pair *)left)->first, b = ((const farspan_pair *)right)->first;
+    return (a > b) - (a < b);
 }
 
-static PyObject *export_solution(const farspan_solution *solution)
+/* Each pair ascends, which puts the boundary second, and so does the list. */
+static void sort_pairs(farspan_pair *pairs, size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        if (pairs[k].first > pairs[k].second)
+            pairs[k] = (farspan_pair){pairs[k].second, pairs[k].first};
+    qsort(pairs, count, sizeof *pairs, compare_firsts);
+}
+
+static PyObject *export_solution(const farspan_solution *solution, bool pairs)
 {
     if (!solution->matched)
         return Py_NewRef(Py_None);
-    return Py_BuildValue("NN", export_pairs(solution->edges, solution->edge_count),
-                         export_pairs(solution->pairs, solution->pair_count));
+    const farspan_pair *rows = pairs ? solution->pairs : solution->edges;
+    size_t count = pairs ? solution->pair_count : solution->edge_count;
+    PyObject *bytes = PyByteArray_FromStringAndSize((const char *)rows, (Py_ssize_t)(count * sizeof *rows));
+    if (bytes && pairs && count > 0)
+        sort_pairs((farspan_pair *)PyByteArray_AsString(bytes), count);
+    return bytes;
 }
 
-static PyObject *solve_one(graph_object *graph, struct shots *shots, const Py_buffer *reweights)
+static PyObject *solve_one(graph_object *graph, struct shots *shots, const Py_buffer *reweights, bool pairs)
 {
     struct workspace *workspace = NULL;
     const farspan_solution *solution = NULL;
@@ -120,7 +134,7 @@ static PyObject *solve_one(graph_object *graph, struct shots *shots, const Py_bu
         status = solve_shot(workspace, shots, 0, reweights->buf, (size_t)reweights->len / sizeof(farspan_reweight),
                             &solution);
     shots_acquire_gil(shots);
-    PyObject *result = status == FARSPAN_OK ? export_solution(solution) : raise_status(status);
+    PyObject *result = status == FARSPAN_OK ? export_solution(solution, pairs) : raise_status(status);
     workspace_return(graph, workspace, status);
     return result;
 }
@@ -129,11 +143,12 @@ PyObject *graph_solve(PyObject *self, PyObject *args)
 {
     PyObject *array, *result = NULL;
     Py_buffer reweights;
-    if (!PyArg_ParseTuple(args, "Oy*", &array, &reweights))
+    int pairs;
+    if (!PyArg_ParseTuple(args, "Oy*p", &array, &reweights, &pairs))
         return NULL;
     struct shots shots;
     if (shots_open(&shots, array, 1, false)) {
-        result = solve_one((graph_object *)self, &shots, &reweights);
+        result = solve_one((graph_object *)self, &shots, &reweights, pairs);
         shots_close(&shots);
     }
     PyBuffer_Release(&reweights);

@@ -248,7 +248,8 @@ def test_a_surface_code_loaded_in_every_way(medium, tmp_path):
         np.testing.assert_allclose(ours.decode_batch(medium.shots, return_weights=True)[1], lightest, rtol=1e-13)
     for shot in medium.shots[:20]:
         got, wanted = ours.decode_to_matched_dets_array(shot), theirs.decode_to_matched_dets_array(shot)
-        assert got.dtype == wanted.dtype
+        assert (got.dtype, got.flags.writeable) == (wanted.dtype, True)
+        assert got.tolist() == sorted(sorted(pair, key=lambda node: (node < 0, node)) for pair in got.tolist())
         assert sorted(got[got >= 0]) == sorted(wanted[wanted >= 0])
 
 

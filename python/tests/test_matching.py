@@ -130,3 +130,18 @@ def test_old_names_still_work():
 def test_the_docstrings_examples():
     result = doctest.testmod(farspan.matching)
     assert result.attempted > result.failed == 0
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csc_matrix, scipy.sparse.csc_array])
+def test_a_matrix_may_be_overwritten_once_it_is_loaded(form):
+    checks, faults = form(np.array([[1, 1, 0], [0, 1, 1]])), form(np.array([[0, 1, 0], [1, 0, 0]]))
+    matching = farspan.Matching(checks, faults_matrix=faults)
+    for matrix in checks, faults:
+        (matrix if form is np.array else matrix.indices)[:] = 0
+    assert matching.decode_batch([[1, 0], [1, 1]]).tolist() == [[0, 1], [1, 0]]
+
+
+def test_a_sparse_matrix_out_of_order_has_the_same_edges():
+    checks = scipy.sparse.csc_matrix(([1, 1, 1, 1], [1, 0, 0, 1], [0, 2, 4]), shape=(2, 2))
+    assert [edge[:2] for edge in farspan.Matching(checks).edges()] == [(0, 1)]
+    assert checks.indices.tolist() == [1, 0, 0, 1]
