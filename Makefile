@@ -34,6 +34,7 @@ demo: set-up-demo all
 bench: set-up-demo all
 	$(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/runtime
 	$(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/openshmem
+	[ ! -x $(BUILD)/bench/coarray ] || $(BUILD)/bin/farspan run -n 2 $(BUILD)/bench/coarray
 	$(BUILD)/bench/executor
 	$(VENV)/bin/python bench/array/beside_numpy.py
 	$(VENV)/bin/python bench/match/compare.py
