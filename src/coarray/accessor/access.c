@@ -27,10 +27,7 @@ static inline size_t offset_of(const struct fsp_caf_coarray *coarray, const stru
 /* Where a coarray that holds no pointers is mapped, or NULL. */
 static inline char *mapped_plain(const struct fsp_caf_coarray *coarray, int image)
 {
-    const struct fsp_caf_team *team = fsp_caf.team;
-    if (!coarray || coarray->has_pointers || !fsp_caf_has_image(team, image))
-        return NULL;
-    return farspan_locate(team->ranks[image - 1], coarray->base, coarray->size);
+    return coarray && !coarray->has_pointers ? fsp_caf_mapped(coarray, image) : NULL;
 }
 
 /* A getter only computes a scalar's address, so this image's own copy serves to find it. */
@@ -126,12 +123,28 @@ static __attribute__((noinline)) bool perform(struct selector selector, struct f
     return status == FARSPAN_OK;
 }
 
-static void read_vector(const struct fsp_caf_access *access, int accessor, struct gfc_descriptor *vector)
+static void read_vector(const struct fsp_caf_callback *callback, int accessor, struct gfc_descriptor *vector)
 {
-    if (access->vectors)
-        fsp_caf_errand_vector(access->vectors, accessor, vector);
+    if (callback->vectors)
+        fsp_caf_errand_vector(callback->vectors, accessor, vector);
     else
-        fsp_caf_read_vector(access, accessor, vector);
+        fsp_caf_read_vector(callback->subscripts, accessor, vector);
+}
+
+/* A scalar of a mapped coarray that holds no pointers takes no more than the accessor's call. */
+static inline __attribute__((always_inline)) void *perform_quickly(struct selector selector,
+                                                                   struct fsp_caf_access access)
+{
+    if (!access.array && !selector.stat && !selector.team && !selector.team_number &&
+        (access.data = mapped_plain(selector.coarray, selector.image))) {
+        access.data += offset_of(selector.coarray, access.shape);
+        access.derived = selector.coarray->derived;
+        fsp_caf_access_run(&access);
+        return access.scalar;
+    }
+    struct fsp_caf_access in_memory = access;
+    perform(selector, &in_memory);
+    return in_memory.scalar;
 }
 
 FSP_ENTRY void _gfortran_caf_get_from_remote(const struct fsp_caf_coarray *coarray, const struct gfc_descriptor *shape,
@@ -141,8 +154,8 @@ FSP_ENTRY void _gfortran_caf_get_from_remote(const struct fsp_caf_coarray *coarr
                                              void *const *team, const int *team_number)
 {
     (void)may_allocate; /* The array has no memory then. */
-    if (fsp_caf_access_of_token(coarray)) {
-        read_vector(fsp_caf_access_of_token(coarray), accessor, array);
+    if (fsp_caf_callback_of(coarray)) {
+        read_vector(fsp_caf_callback_of(coarray), accessor, array);
         return;
     }
     struct fsp_caf_access access = {.action = FSP_CAF_READ,
@@ -155,14 +168,9 @@ FSP_ENTRY void _gfortran_caf_get_from_remote(const struct fsp_caf_coarray *coarr
                                     .scalar = array ? NULL : *scalar,
                                     .size = size,
                                     .value_length = value_length};
-    if (!array && !stat && !team && !team_number && (access.data = mapped_plain(coarray, image))) {
-        access.data += offset_of(coarray, shape);
-        fsp_caf_access_run(&access);
-    } else {
-        perform((struct selector){coarray, image, stat, team, team_number}, &access);
-    }
+    void *value = perform_quickly((struct selector){coarray, image, stat, team, team_number}, access);
     if (!array)
-        *scalar = access.scalar;
+        *scalar = value;
 }
 
 FSP_ENTRY void _gfortran_caf_send_to_remote(const struct fsp_caf_coarray *coarray, const struct gfc_descriptor *shape,
@@ -181,13 +189,7 @@ FSP_ENTRY void _gfortran_caf_send_to_remote(const struct fsp_caf_coarray *coarra
                                     .scalar = scalar,
                                     .size = size,
                                     .value_length = value_length};
-    if (!array && !stat && !team && !team_number && (access.data = mapped_plain(coarray, image))) {
-        access.data += offset_of(coarray, shape);
-        access.derived = coarray->derived;
-        fsp_caf_access_run(&access);
-    } else {
-        perform((struct selector){coarray, image, stat, team, team_number}, &access);
-    }
+    perform_quickly((struct selector){coarray, image, stat, team, team_number}, access);
 }
 
 /* The last arguments are both sides' STAT=, TEAM= and TEAM_NUMBER=. gfortran 15 passes four, in another order. */

@@ -76,9 +76,8 @@ farspan_status fsp_caf_access_run_guarded(struct fsp_caf_access *access, int ran
     }
 }
 
-void fsp_caf_read_vector(const struct fsp_caf_access *access, int accessor, struct gfc_descriptor *vector)
+void fsp_caf_read_vector(void *subscripts, int accessor, struct gfc_descriptor *vector)
 {
-    struct fsp_caf_access read = {
-        .action = FSP_CAF_READ, .accessor = accessor, .data = access->subscripts, .array = vector};
+    struct fsp_caf_access read = {.action = FSP_CAF_READ, .accessor = accessor, .data = subscripts, .array = vector};
     fsp_caf_access_run(&read);
 }

@@ -64,17 +64,25 @@ static inline size_t fsp_caf_scalar_size(const struct fsp_caf_access *access)
     return access->size * (access->value_length ? *access->value_length : 1);
 }
 
-/* An accessor reads a vector subscript of unknown size as if from a coarray, whose token is the access plus 1. */
-static inline struct fsp_caf_access *fsp_caf_access_of_token(const void *token)
+/* An accessor reads a vector subscript of unknown size as if from a coarray, whose token is the address of this plus 1.
+ */
+struct fsp_caf_callback {
+    void *subscripts;
+    struct fsp_caf_vectors *vectors;
+};
+
+static inline const struct fsp_caf_callback *fsp_caf_callback_of(const void *token)
 {
-    return (uintptr_t)token & 1 ? (struct fsp_caf_access *)((char *)token - 1) : NULL;
+    return (uintptr_t)token & 1 ? (const struct fsp_caf_callback *)((const char *)token - 1) : NULL;
 }
 
+/* Gives out no address within `access`, which can therefore stay in registers. */
 static inline __attribute__((always_inline)) void fsp_caf_access_run(struct fsp_caf_access *access)
 {
     static const int caller = 1; /* Only ever handed back with the token. */
     union gfc_any_descriptor shape;
-    void *coarray = access->by_pointer ? (void *)&access->data : access->data, *token = (char *)access + 1;
+    struct fsp_caf_callback callback = {access->subscripts, access->vectors};
+    void *coarray = access->data, *token = (char *)&callback + 1;
     if (access->shape) {
         shape.head = *access->shape;
         for (int d = 0; d < access->shape->rank; d++)
@@ -83,23 +91,29 @@ static inline __attribute__((always_inline)) void fsp_caf_access_run(struct fsp_
         coarray = &shape;
     }
     void (*function)(void) = fsp_caf_accessors.list[access->accessor].function;
-    int32_t allocated;
-    if (access->action == FSP_CAF_READ)
+    int32_t flag;
+    if (access->action == FSP_CAF_READ) {
+        void *scalar = access->scalar;
         ((fsp_caf_getter *)function)(access->subscripts, &caller,
-                                     access->array ? (void *)access->array : (void *)&access->scalar, &allocated,
-                                     coarray, token, 0, access->value_length, access->length);
-    else if (access->action == FSP_CAF_WRITE)
+                                     access->array ? (void *)access->array : (void *)&scalar, &flag, coarray, token, 0,
+                                     access->value_length, access->length);
+        access->scalar = scalar;
+    } else if (access->action == FSP_CAF_WRITE) {
         ((fsp_caf_setter *)function)(access->subscripts, &caller, coarray,
                                      access->array ? access->array : access->scalar, token, 0,
                                      access->derived ? access->value_length : access->length, access->value_length);
-    else
-        ((fsp_caf_tester *)function)(access->subscripts, &caller, &access->present, coarray, token, 0);
+    } else {
+        void *data = access->data;
+        ((fsp_caf_tester *)function)(access->subscripts, &caller, &flag,
+                                     access->by_pointer && !access->shape ? (void *)&data : coarray, token, 0);
+        access->present = flag;
+    }
 }
 
 /* Runs it on the memory of `rank`, and fails if it meets a component that is not allocated. */
 farspan_status fsp_caf_access_run_guarded(struct fsp_caf_access *access, int rank, bool for_another_image);
 
-/* Has the getter `accessor` allocate `vector`, and fill it from the subscripts of `access`. */
-void fsp_caf_read_vector(const struct fsp_caf_access *access, int accessor, struct gfc_descriptor *vector);
+/* Has the getter `accessor` allocate `vector`, and fill it from the subscripts of an access. */
+void fsp_caf_read_vector(void *subscripts, int accessor, struct gfc_descriptor *vector);
 
 #endif

@@ -235,7 +235,7 @@ static void write_request(struct message *message, const struct fsp_caf_access *
     for (int i = 0; i < atomic_load_explicit(&accessor->vector_count, memory_order_acquire); i++) {
         union gfc_any_descriptor vector = {0};
         int getter = atomic_load_explicit(&accessor->vectors[i], memory_order_relaxed);
-        fsp_caf_read_vector(access, getter, &vector.head);
+        fsp_caf_read_vector(access->subscripts, getter, &vector.head);
         add_piece(message, &getter, sizeof getter);
         add_array(message, &vector.head);
         free(vector.head.data);

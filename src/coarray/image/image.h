@@ -9,6 +9,13 @@
 /* Lets a function of a few nanoseconds skip the set-up of a rarely taken call. */
 #define FSP_CAF_COLD __attribute__((cold, noinline))
 
+/* Keeps a function out of its callers, with its arguments as declared. */
+#if __has_attribute(noipa)
+#define FSP_CAF_APART __attribute__((noipa))
+#else
+#define FSP_CAF_APART __attribute__((noinline))
+#endif
+
 /* A team_type variable points at one. It lasts as long as the program. */
 struct fsp_caf_team {
     int number, size;

@@ -81,6 +81,7 @@ static farspan_status allocate(size_t size, enum registration kind, void **token
     /* A static coarray's pointer components may never be announced. An allocatable one's are, next. */
     *coarray = (struct fsp_caf_coarray){.base = base,
                                         .size = size,
+                                        .heap_offset = (size_t)((char *)base - farspan_map.heap.base),
                                         .element_size = variable->element_size,
                                         .serial = ++all.serial,
                                         .derived = derived,

@@ -7,6 +7,7 @@
 struct fsp_caf_coarray {
     char *base;
     size_t size;
+    size_t heap_offset;
     size_t element_size;
     uint64_t serial;   /* Different for every allocation, and 0 after it. */
     bool derived;      /* Its type is not intrinsic. */
@@ -33,6 +34,14 @@ FSP_CAF_COLD farspan_status fsp_caf_refuse_range(const struct fsp_caf_coarray *c
 static inline bool fsp_caf_holds(const struct fsp_caf_coarray *coarray, size_t offset, size_t size)
 {
     return coarray && offset <= coarray->size && size <= coarray->size - offset;
+}
+
+/* Where an image of the current team has the coarray mapped here; NULL if it has not, or if there is no such image. */
+static inline char *fsp_caf_mapped(const struct fsp_caf_coarray *coarray, int image)
+{
+    const struct fsp_caf_team *team = fsp_caf.team;
+    char *heap = fsp_caf_has_image(team, image) ? FARSPAN_PEEK(farspan_map.heap.peers[team->ranks[image - 1]]) : NULL;
+    return heap ? heap + coarray->heap_offset : NULL;
 }
 
 /* Fails unless the coarray is allocated and has those bytes. */

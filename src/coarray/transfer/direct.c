@@ -70,20 +70,23 @@ static farspan_status describe(const struct coindexed *object, const int *stat, 
     return size > 0 ? fsp_caf_check_range(coarray, (size_t)(start - coarray->base), size) : FARSPAN_OK;
 }
 
-/* Where a scalar that needs no conversion is mapped, or NULL. */
-static inline void *mapped_scalar(const struct fsp_caf_coarray *coarray, size_t offset, int image,
-                                  const struct gfc_descriptor *far, const struct gfc_descriptor *near)
+/* Copies a scalar of 4 or 8 bytes that is mapped and needs no conversion. It calls nothing, so it needs no frame. */
+static inline bool copy_word(const struct fsp_caf_coarray *coarray, size_t offset, int image,
+                             const struct gfc_descriptor *dest, const struct gfc_descriptor *src, bool writing)
 {
-    const struct fsp_caf_team *team = fsp_caf.team;
-    size_t size = far->element_size;
-    if (far->rank != 0 || near->rank != 0 || far->type != near->type || size != near->element_size ||
-        !fsp_caf_holds(coarray, offset, size) || !fsp_caf_has_image(team, image))
-        return NULL;
-    return farspan_locate(team->ranks[image - 1], coarray->base + offset, size);
+    size_t size = dest->element_size;
+    if (dest->rank != 0 || src->rank != 0 || dest->type != src->type || size != src->element_size ||
+        !fsp_caf_holds(coarray, offset, size))
+        return false;
+    char *mapped = fsp_caf_mapped(coarray, image);
+    if (!mapped || (size != 4 && size != 8))
+        return false;
+    fsp_caf_copy(writing ? mapped + offset : dest->data, writing ? src->data : mapped + offset, size);
+    return true;
 }
 
-static __attribute__((noinline)) void transfer(const struct coindexed *object, const struct gfc_descriptor *variable,
-                                               int kind, bool writing, int *stat)
+static void transfer(const struct coindexed *object, const struct gfc_descriptor *variable, int kind, bool writing,
+                     int *stat)
 {
     struct fsp_caf_section far, near;
     farspan_status status = describe(object, stat, &far);
@@ -94,18 +97,34 @@ static __attribute__((noinline)) void transfer(const struct coindexed *object, c
     fsp_caf_finish_access(status, writing ? FSP_CAF_PUT : FSP_CAF_GET, stat);
 }
 
+/* These two have their entry points' arguments, so that those end in a jump. */
+
+static FSP_CAF_APART void get(const struct fsp_caf_coarray *coarray, size_t offset, int image,
+                              const struct gfc_descriptor *src, const struct subscript *subscripts,
+                              const struct gfc_descriptor *dest, int src_kind, int dest_kind, bool may_overlap,
+                              int *stat)
+{
+    (void)may_overlap;
+    transfer(&(struct coindexed){coarray, offset, image, src, subscripts, src_kind, NULL}, dest, dest_kind, false,
+             stat);
+}
+
+static FSP_CAF_APART void put(const struct fsp_caf_coarray *coarray, size_t offset, int image,
+                              const struct gfc_descriptor *dest, const struct subscript *subscripts,
+                              const struct gfc_descriptor *src, int dest_kind, int src_kind, bool may_overlap,
+                              int *stat, void *const *team)
+{
+    (void)may_overlap;
+    transfer(&(struct coindexed){coarray, offset, image, dest, subscripts, dest_kind, team}, src, src_kind, true, stat);
+}
+
 FSP_ENTRY void _gfortran_caf_get(const struct fsp_caf_coarray *coarray, size_t offset, int image,
                                  const struct gfc_descriptor *src, const struct subscript *subscripts,
                                  const struct gfc_descriptor *dest, int src_kind, int dest_kind, bool may_overlap,
                                  int *stat)
 {
-    (void)may_overlap;
-    const void *there = src_kind == dest_kind && !stat ? mapped_scalar(coarray, offset, image, src, dest) : NULL;
-    if (there)
-        fsp_caf_copy(dest->data, there, src->element_size);
-    else
-        transfer(&(struct coindexed){coarray, offset, image, src, subscripts, src_kind, NULL}, dest, dest_kind, false,
-                 stat);
+    if (src_kind != dest_kind || stat || !copy_word(coarray, offset, image, dest, src, false))
+        get(coarray, offset, image, src, subscripts, dest, src_kind, dest_kind, may_overlap, stat);
 }
 
 FSP_ENTRY void _gfortran_caf_send(const struct fsp_caf_coarray *coarray, size_t offset, int image,
@@ -113,13 +132,8 @@ FSP_ENTRY void _gfortran_caf_send(const struct fsp_caf_coarray *coarray, size_t 
                                   const struct gfc_descriptor *src, int dest_kind, int src_kind, bool may_overlap,
                                   int *stat, void *const *team)
 {
-    (void)may_overlap;
-    void *there = src_kind == dest_kind && !stat && !team ? mapped_scalar(coarray, offset, image, dest, src) : NULL;
-    if (there)
-        fsp_caf_copy(there, src->data, dest->element_size);
-    else
-        transfer(&(struct coindexed){coarray, offset, image, dest, subscripts, dest_kind, team}, src, src_kind, true,
-                 stat);
+    if (src_kind != dest_kind || stat || team || !copy_word(coarray, offset, image, dest, src, true))
+        put(coarray, offset, image, dest, subscripts, src, dest_kind, src_kind, may_overlap, stat, team);
 }
 
 FSP_ENTRY void _gfortran_caf_sendget(const struct fsp_caf_coarray *dest_coarray, size_t dest_offset, int dest_image,

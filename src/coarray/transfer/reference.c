@@ -221,7 +221,7 @@ struct designator {
     const int *stat;
 };
 
-static inline __attribute__((always_inline)) farspan_status follow(struct designator object, struct walk *walk)
+static farspan_status follow(struct designator object, struct walk *walk)
 {
     struct fsp_caf_section *section = &walk->section;
     walk->unallocated = walk->whole = false;
@@ -257,17 +257,36 @@ static inline __attribute__((always_inline)) farspan_status follow(struct design
     return size > 0 ? fsp_caf_check_range(object.coarray, (size_t)(start - object.coarray->base), size) : FARSPAN_OK;
 }
 
-static inline farspan_status assign_with(struct fsp_caf_section *far, const struct gfc_descriptor *variable, int kind,
-                                         bool writing)
+/* The address of an element, in the memory that `array` describes; NULL if it has none such. */
+static inline char *element_of(const struct gfc_descriptor *array, const struct reference *reference)
 {
-    if (far->dimensions == 0 && variable->rank == 0 && far->space == FSP_CAF_FOREIGN &&
-        fsp_caf_same_element(far->element, (struct fsp_caf_element){variable->type, kind, variable->element_size})) {
-        void *there = farspan_remote_pointer(far->rank, far->base, far->element.size);
-        if (there) {
-            fsp_caf_copy(writing ? there : variable->data, writing ? variable->data : there, far->element.size);
-            return FARSPAN_OK;
-        }
+    ptrdiff_t index = 0;
+    for (int d = 0; d < GFC_MAX_RANK && reference->array.modes[d] != NO_MORE; d++) {
+        ptrdiff_t subscript = reference->array.subscripts[d].triplet.first;
+        if (reference->array.modes[d] != ELEMENT || !within(subscript, &array->dim[d]))
+            return NULL;
+        index += (subscript - array->dim[d].lower) * array->dim[d].stride;
     }
+    return array->data ? array->data + index * gfc_span(array, reference->element_size) : NULL;
+}
+
+/* A short cut for the commonest chain, x[image]%v(i, j): where that scalar is mapped if it is like `variable`, or NULL.
+ */
+static inline void *mapped_element(struct designator object, const struct gfc_descriptor *variable, int kind)
+{
+    const struct reference *component = object.references, *array = component->next;
+    if (variable->rank != 0 || component->type != COMPONENT || !array || array->type != DESCRIBED_ARRAY ||
+        array->next || object.stat || !object.coarray || object.type != variable->type || object.kind != kind ||
+        array->element_size != variable->element_size)
+        return NULL;
+    const char *mapped = fsp_caf_mapped(object.coarray, object.image);
+    char *element = mapped ? element_of((const void *)(mapped + component->component.offset), array) : NULL;
+    return element ? farspan_remote_pointer(fsp_caf.team->ranks[object.image - 1], element, array->element_size) : NULL;
+}
+
+static farspan_status assign_with(struct fsp_caf_section *far, const struct gfc_descriptor *variable, int kind,
+                                  bool writing)
+{
     struct fsp_caf_section near;
     fsp_caf_section_of(variable, kind, &near);
     return writing ? fsp_caf_assign(far, &near) : fsp_caf_assign(&near, far);
@@ -306,8 +325,14 @@ FSP_ENTRY void _gfortran_caf_get_by_ref(const struct fsp_caf_coarray *coarray, i
                                         bool may_overlap, bool may_allocate, int *stat, int src_type)
 {
     (void)may_overlap;
+    struct designator object = {coarray, image, references, src_type, src_kind, stat};
+    const void *element = mapped_element(object, dest, dest_kind);
+    if (element) {
+        fsp_caf_copy(dest->data, element, dest->element_size);
+        return;
+    }
     struct walk walk;
-    farspan_status status = follow((struct designator){coarray, image, references, src_type, src_kind, stat}, &walk);
+    farspan_status status = follow(object, &walk);
     /* The compiler does not say so when the variable is an unallocated component. */
     if (status == FARSPAN_OK)
         status = may_allocate || !dest->data ? get_allocating(dest, dest_kind, &walk.section)
@@ -345,8 +370,14 @@ FSP_ENTRY void _gfortran_caf_send_by_ref(const struct fsp_caf_coarray *coarray, 
 {
     (void)may_overlap;
     (void)may_allocate; /* A coindexed variable is never allocated by assignment. */
+    struct designator object = {coarray, image, references, dest_type, dest_kind, stat};
+    void *element = mapped_element(object, src, src_kind);
+    if (element) {
+        fsp_caf_copy(element, src->data, src->element_size);
+        return;
+    }
     struct walk walk;
-    farspan_status status = follow((struct designator){coarray, image, references, dest_type, dest_kind, stat}, &walk);
+    farspan_status status = follow(object, &walk);
     /* As in gfortran's unchecked assignments, a longer value gives a section its first elements. */
     if (status == FARSPAN_OK && !walk.whole && src->rank == 1 && walk.section.dimensions == 1 &&
         gfc_count(src) > walk.section.axes[0].count) {

@@ -233,6 +233,11 @@ farspan_status fsp_caf_assign(struct fsp_caf_section *dest, struct fsp_caf_secti
     size_t to_size = map_section(dest, &to), from_size = map_section(src, &from);
     bool overlap = dest->space == src->space && (uintptr_t)to < (uintptr_t)from + from_size &&
                    (uintptr_t)from < (uintptr_t)to + to_size;
+    if (count == 1 && dest->space == FSP_CAF_MAPPED && src->space == FSP_CAF_MAPPED &&
+        fsp_caf_same_element(dest->element, src->element)) {
+        fsp_caf_copy(to, from, to_size);
+        return FARSPAN_OK;
+    }
     if (!overlap && fsp_caf_same_element(dest->element, src->element)) {
         ptrdiff_t strides[GFC_MAX_RANK];
         if (pair_strides(dest, src, strides))
