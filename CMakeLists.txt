@@ -31,7 +31,8 @@ add_subdirectory(src/coarray)
 foreach(folder src/match src/tools/farspan src/tools/match examples/runtime examples/match bench/runtime bench/match
                tests/runtime tests/match python examples/openshmem bench/openshmem tests/openshmem
                examples/coarray bench/coarray
-               examples/array bench/array tests/array)
+               examples/array bench/array tests/array
+               examples/cluster bench/cluster tests/cluster)
     file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
     if(present)
         # Objects stay out of bench/, examples/ and tests/, where a folder could take a program's name.

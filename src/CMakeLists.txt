@@ -16,6 +16,10 @@ add_library(farspan-objects OBJECT
     node/node.c
     node/presence.c
     runtime/backend.c
+    runtime/cluster/cluster.c
+    runtime/cluster/meeting.c
+    runtime/cluster/pulse.c
+    runtime/cluster/sentinel.c
     runtime/collective/agree.c
     runtime/collective/call.c
     runtime/collective/links.c
@@ -70,11 +74,13 @@ add_library(farspan-objects OBJECT
 )
 target_include_directories(farspan-objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(farspan-objects PRIVATE FSP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(farspan-objects PUBLIC Threads::Threads)
+target_link_libraries(farspan-objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(farspan SHARED $<TARGET_OBJECTS:farspan-objects>)
-target_link_libraries(farspan PRIVATE Threads::Threads)
+target_link_libraries(farspan PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 farspan_export_library(farspan farspan)
+
+add_subdirectory(engine)
 
 farspan_add_unit_test(base/status.test.c LIBRARIES farspan-objects LABELS threads)
 farspan_add_unit_test(base/event.test.c LIBRARIES farspan-objects LABELS threads)

@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "node/presence.h"
 #include "runtime/backend.h"
+#include "runtime/cluster/cluster.h"
 #include "runtime/departure.h"
 #include "runtime/launch.h"
 #include "runtime/transport/far.h"
@@ -111,6 +112,7 @@ static farspan_status open_job(bool local)
     if ((status = open_parts()) != FARSPAN_OK)
         goto withdraw;
     atomic_store_explicit(&fsp_job.ready, true, memory_order_release); /* Pairs with fsp_job_ready(). */
+    fsp_cluster_begin();
     return FARSPAN_OK;
 
 withdraw:
@@ -126,6 +128,7 @@ static void close_job(void)
 {
     fsp_depart(FARSPAN_RANK_STOPPED);
     fsp_wait_for_departures();
+    fsp_cluster_end();
     atomic_store_explicit(&fsp_job.ready, false, memory_order_release); /* Pairs with fsp_job_ready(). */
     fsp_transport_close();
     close_engine();
@@ -160,8 +163,8 @@ farspan_status farspan_finalize(void)
     if (status != FARSPAN_OK)
         return status;
     pthread_mutex_lock(&lock);
-    status = fsp_job_check(__func__);
-    if (status == FARSPAN_OK && --references == 0)
+    status = fsp_cluster_has_finalized() ? FARSPAN_OK : fsp_job_check(__func__);
+    if (references > 0 && --references == 0)
         close_job();
     pthread_mutex_unlock(&lock);
     return status;
@@ -173,8 +176,7 @@ void farspan_abort(int exit_status)
     fflush(stderr);
     if (fsp_job_ready()) {
         fsp_slot_set_state(fsp_node_slot(&fsp_job.node), FSP_RANK_ABORTED);
-        if (fsp_job.engine.ops)
-            fsp_job.engine.ops->abort(fsp_job.engine.state, exit_status);
+        fsp_cluster_abort(exit_status);
     }
     _exit(exit_status);
 }

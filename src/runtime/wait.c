@@ -101,7 +101,8 @@ farspan_status fsp_wait_pause(struct fsp_wait *wait)
     if (wait->lost >= 0) /* The condition was tried after the rank had gone, so its last act did not meet it. */
         return give_up(wait);
     bool sleepy = waiter->ticket != 0;
-    if (wait->polling == sleepy && (sleepy || waiter->spins >= SPINS_BEFORE_POLLING || fsp_waiter_has_spun(waiter)))
+    if (wait->polling == sleepy &&
+        (sleepy || fsp_job.engine.ops || waiter->spins >= SPINS_BEFORE_POLLING || fsp_waiter_has_spun(waiter)))
         set_polling(wait, !sleepy);
     if (fsp_poll()) {
         /* More may follow, so stay awake. */

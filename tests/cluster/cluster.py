@@ -25,7 +25,8 @@ TIME_LIMIT = 120
 EXIT_SKIPPED = 77
 EXIT_TIMED_OUT = 124
 
-OPEN_MPI_VARIABLES = {
+VENDOR_VARIABLES = {
+    "ASAN_OPTIONS": "detect_leaks=0",  # The vendors leak.
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_osc": "^rdma",  # With it, Open MPI 4.1 crashes in shmem_finalize().
@@ -37,7 +38,7 @@ class Cluster:
 
     def __init__(self, hosts: Hosts) -> None:
         self.hosts = hosts
-        self.variables = dict(OPEN_MPI_VARIABLES)
+        self.variables = dict(VENDOR_VARIABLES)
         self._residents = {pid for host in hosts.names for pid in hosts.processes(host)}
 
     def need_slurm(self) -> None:
@@ -75,10 +76,9 @@ class Cluster:
         return self.hosts.on(self.hosts.names[0], *self.launcher(launcher, LAYOUTS.get(layout, layout)), *program)
 
     def environment(self, extra: Mapping[str, str] | None = None) -> dict[str, str]:
-        return {**self.variables, **os.environ, **self._slurm_variables(), **(extra or {})}
-
-    def _slurm_variables(self) -> dict[str, str]:
-        return {name: value for name, value in self.variables.items() if name.startswith("SLURM")}
+        """Ours, without any real Slurm job's variables."""
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("SLURM")}
+        return {**inherited, **self.variables, **(extra or {})}
 
     def leftovers(self) -> dict[int, str]:
         """The processes that jobs have on the hosts."""

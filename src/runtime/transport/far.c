@@ -70,6 +70,15 @@ static void owe_quiet(void)
     atomic_fetch_add_explicit(&fsp_flush_owed, 1, memory_order_seq_cst); /* See there. */
 }
 
+/* Given a completion, an engine can send a long put from where it lies. */
+static farspan_status put_and_wait(const char *call, struct fsp_place to, const void *src, size_t len)
+{
+    farspan_request request;
+    fsp_transfer_init(&request, call, to.rank);
+    farspan_status status = fsp_far_put(call, to, src, len, &request.completion);
+    return status == FARSPAN_OK ? fsp_request_finish(&request, NULL) : status;
+}
+
 farspan_status fsp_far_put(const char *call, struct fsp_place to, const void *src, size_t len,
                            struct fsp_completion *done)
 {
@@ -82,6 +91,9 @@ farspan_status fsp_far_put(const char *call, struct fsp_place to, const void *sr
         return status;
     if (copy_by_kernel(to, (void *)src, len, true))
         return finish_now(done);
+    if (!done && len > 2 * FSP_PAYLOAD_MAX && !fsp_is_neighbour(to.rank) && fsp_job.engine.threaded &&
+        fsp_check_may_wait(call) == FARSPAN_OK)
+        return put_and_wait(call, to, src, len);
     status = (fsp_is_neighbour(to.rank) ? fsp_engine_host.put : fsp_job.engine.ops->put)(fsp_job.engine.state, to.rank,
                                                                                          to.address, src, len, done);
     owe_quiet();

@@ -21,6 +21,7 @@
     X(FLUSH, fsp_deliver_flush)                                                                                        \
     X(FLUSHED, fsp_deliver_flushed)                                                                                    \
     X(DEPARTURE, fsp_deliver_departure)                                                                                \
+    X(PULSE, fsp_deliver_pulse)                                                                                        \
     X(FRAGMENT, fsp_deliver_fragment)
 
 #define FSP_PACKET_ENUMERATOR(kind, function) FSP_PACKET_##kind,

@@ -3,6 +3,9 @@
 #include "base/system.h"
 #include "bind.h"
 #include "commands.h"
+#include "engine/launcher.h"
+#include "info_cluster.h"
+#include "node/node.h"
 
 #include <farspan/env.h>
 
@@ -24,14 +27,30 @@ static int print_settings(void)
     return exit_status;
 }
 
+/* Under a launcher rank 0 speaks for the job. */
+static int describe_job(void)
+{
+    const char *launcher = getenv(FSP_ENV_JOB_FD) ? "farspan run" : fsp_launcher_find().name;
+    if (farspan_init() != FARSPAN_OK)
+        return fsp_report_error(EXIT_FAILURE);
+    bool speaks = farspan_rank() == 0;
+    if (speaks)
+        printf("version: %s\n", farspan_version());
+    if (fsp_print_layout(launcher) != FARSPAN_OK || farspan_finalize() != FARSPAN_OK)
+        return fsp_report_error(EXIT_FAILURE);
+    return speaks ? print_settings() : EXIT_SUCCESS;
+}
+
 int fsp_command_info(int argc, char **argv)
 {
     if (argc > 1) {
         farspan_fail(FARSPAN_ERR_ARG, "info takes no arguments, but got '%s'", argv[1]);
         return fsp_report_error(FSP_EXIT_USAGE);
     }
+    if (farspan_launched())
+        return describe_job();
     printf("version: %s\n", farspan_version());
-    puts("engines: none (shared memory, on one node)");
+    fsp_print_engines();
     printf("devices: host (%d CPUs allowed, %zu MiB available)\n", fsp_allowed_cpus(),
            fsp_min(fsp_available_memory(""), fsp_physical_memory()) / FSP_MIB);
     printf("binding: %s\n", fsp_bind_method());

@@ -1,0 +1,5 @@
+foreach(mpi openmpi mpich)
+    if(TARGET vendor-${mpi})
+        farspan_add_benchmark(cluster-${mpi} SOURCES cluster.c LIBRARIES farspan vendor-${mpi})
+    endif()
+endforeach()

@@ -1,0 +1,187 @@
+/* Farspan beside the MPI that it runs on, between two ranks on different nodes.
+ *
+ *     tests/cluster/cluster.py --launcher mpirun --layout ab build/bench/cluster-openmpi
+ *
+ * The two take turns, and each figure is the median of its turns. Farspan is finalised during MPI's, so that its thread
+ * does not disturb them. MPI's side of a put is a message and an answer, since its own puts do not work on every
+ * network.
+ */
+#include <farspan.h>
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TURNS = 15, SMALL = 8, LARGE = 1 << 20, WORDS = LARGE / SMALL };
+
+static int rank;
+static char *buffer, *symmetric;
+
+static void require(bool holds, const char *what)
+{
+    if (!holds) {
+        fprintf(stderr, "cluster: %s\n", what);
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+}
+
+static void check(farspan_status status)
+{
+    if (status != FARSPAN_OK)
+        require(false, farspan_last_error());
+}
+
+static void our_messages(int repeats, int len)
+{
+    for (int i = 0; i < repeats; i++)
+        check(i % 2 == rank ? farspan_send(farspan_team_world(), 1 - rank, 0, buffer, (size_t)len)
+                            : farspan_receive(farspan_team_world(), 1 - rank, 0, buffer, (size_t)len, NULL));
+}
+
+static void pass(int from, int len)
+{
+    if (rank == from)
+        MPI_Send(buffer, len, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD);
+    else
+        MPI_Recv(buffer, len, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void their_messages(int repeats, int len)
+{
+    for (int i = 0; i < repeats; i++)
+        pass(i % 2, len);
+}
+
+static void our_sums(int repeats, int len)
+{
+    (void)len;
+    for (int i = 0; i < repeats; i++) {
+        double mine = i, sum;
+        check(farspan_allreduce(farspan_team_world(), &mine, &sum, 1, FARSPAN_F64, FARSPAN_SUM));
+        require(sum == 2 * mine, "a wrong sum");
+    }
+}
+
+static void their_sums(int repeats, int len)
+{
+    (void)len;
+    for (int i = 0; i < repeats; i++) {
+        double mine = i, sum;
+        MPI_Allreduce(&mine, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        require(sum == 2 * mine, "a wrong sum");
+    }
+}
+
+static void our_puts(int repeats, int len)
+{
+    for (int i = 0; i < repeats && rank == 0; i++) {
+        check(farspan_put(1, symmetric, buffer, (size_t)len));
+        check(farspan_quiet());
+    }
+    check(farspan_barrier(farspan_team_world()));
+}
+
+static void their_puts(int repeats, int len)
+{
+    for (int i = 0; i < repeats; i++) {
+        pass(0, len);
+        pass(1, 0);
+    }
+}
+
+static void our_gets(int repeats, int len)
+{
+    for (int i = 0; i < repeats && rank == 0; i++)
+        check(farspan_get(1, buffer, symmetric, (size_t)len));
+    check(farspan_barrier(farspan_team_world()));
+}
+
+static void their_gets(int repeats, int len)
+{
+    for (int i = 0; i < repeats; i++) {
+        pass(0, SMALL);
+        pass(1, len);
+    }
+}
+
+static void our_stream(int repeats, int len)
+{
+    for (int i = 0; i < repeats && rank == 0; i++)
+        check(farspan_put_nbi(1, symmetric + i % WORDS * SMALL, buffer + i % WORDS * SMALL, (size_t)len));
+    check(farspan_barrier(farspan_team_world()));
+}
+
+static void their_stream(int repeats, int len)
+{
+    for (int i = 0; i < repeats; i++)
+        pass(0, len);
+    pass(1, 0);
+}
+
+enum { OURS, THEIRS };
+
+static struct row {
+    const char *name;
+    void (*run[2])(int repeats, int len);
+    int repeats, len;
+    enum { TIME, BANDWIDTH, RATE } shown;
+    double seconds[2][TURNS];
+} rows[] = {
+    {"message_8", {our_messages, their_messages}, 1000, SMALL, TIME, {{0}}},
+    {"allreduce_8", {our_sums, their_sums}, 500, SMALL, TIME, {{0}}},
+    {"get_8", {our_gets, their_gets}, 500, SMALL, TIME, {{0}}},
+    {"put_1m", {our_puts, their_puts}, 40, LARGE, BANDWIDTH, {{0}}},
+    {"message_1m", {our_messages, their_messages}, 40, LARGE, BANDWIDTH, {{0}}},
+    {"put_8_stream", {our_stream, their_stream}, 4000, SMALL, RATE, {{0}}},
+};
+
+#define ROWS (sizeof rows / sizeof *rows)
+
+static void take_turn(int side, int turn)
+{
+    for (struct row *row = rows; row < rows + ROWS; row++) {
+        row->run[side](row->repeats / 10, row->len);
+        double start = MPI_Wtime();
+        row->run[side](row->repeats, row->len);
+        row->seconds[side][turn] = (MPI_Wtime() - start) / row->repeats;
+    }
+}
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double figure(struct row *row, int side)
+{
+    qsort(row->seconds[side], TURNS, sizeof(double), compare);
+    double seconds = row->seconds[side][TURNS / 2];
+    return row->shown == TIME ? seconds * 1e6 : row->shown == BANDWIDTH ? row->len / seconds / 1e9 : 1e-6 / seconds;
+}
+
+int main(int argc, char **argv)
+{
+    int level, size;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    require((buffer = malloc(LARGE)) != NULL, "no memory");
+    memset(buffer, rank + 1, LARGE);
+    for (int turn = 0; turn < TURNS; turn++) {
+        check(farspan_init());
+        require(size == 2 && farspan_node_count() == 2, "run this on two nodes, with one rank on each");
+        check(farspan_heap_alloc_zeroed(1, LARGE, (void **)&symmetric));
+        take_turn(OURS, turn);
+        check(farspan_finalize());
+        take_turn(THEIRS, turn);
+    }
+    for (struct row *row = rows; row < rows + ROWS && rank == 0; row++) {
+        const char *unit = row->shown == TIME ? "us" : row->shown == BANDWIDTH ? "GB/s" : "M/s";
+        double ours = figure(row, OURS), theirs = figure(row, THEIRS);
+        printf("%s %.2f %s\n%s_mpi %.2f %s\n%s_ratio %.2f x\n", row->name, ours, unit, row->name, theirs, unit,
+               row->name, ours / theirs);
+    }
+    free(buffer);
+    return MPI_Finalize();
+}

@@ -1,0 +1,5 @@
+foreach(mpi openmpi mpich)
+    if(TARGET vendor-${mpi})
+        farspan_add_example(with_${mpi} SOURCES with_mpi.c LIBRARIES farspan vendor-${mpi})
+    endif()
+endforeach()

@@ -1,0 +1,21 @@
+/* Which engine a process needs: from the program's wishes, FARSPAN_ENGINE, what it has loaded, and its launcher. */
+#ifndef FSP_ENGINE_CHOICE_H
+#define FSP_ENGINE_CHOICE_H
+
+#include "engine/launcher.h"
+#include "engine/load.h"
+
+/* What is known before anything is loaded. */
+struct fsp_circumstances {
+    struct fsp_launcher launcher;
+    const char *setting;          /* FARSPAN_ENGINE */
+    farspan_ownership mpi, shmem; /* As configured. */
+    const char *loaded_mpi;       /* See fsp_loaded_mpi(). */
+    bool mpi_runs;
+    enum fsp_loaded_shmem loaded_shmem;
+};
+
+/* Gives the module's name, or "" for a job of one rank. Fails with FARSPAN_ERR_ARG or _UNSUPPORTED. */
+farspan_status fsp_engine_choose(const struct fsp_circumstances *given, char name[FSP_MODULE_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,73 @@
+#include "engine/choice.h"
+
+#include "base/testing.h"
+
+#define MPIRUN .launcher = {"mpirun", "openmpi", 4, false}
+#define BARE_SRUN .launcher = {"srun", NULL, 4, true}
+
+static char name[FSP_MODULE_NAME_SIZE];
+
+static farspan_status choose(struct fsp_circumstances given)
+{
+    given.setting = given.setting ? given.setting : "auto";
+    return fsp_engine_choose(&given, name);
+}
+
+#define CHOOSE(...) choose((struct fsp_circumstances){__VA_ARGS__})
+#define assert_chooses(wanted, ...)                                                                                    \
+    do {                                                                                                               \
+        assert_ok(CHOOSE(__VA_ARGS__));                                                                                \
+        assert_string_equal(name, wanted);                                                                             \
+    } while (0)
+
+static void one_rank_needs_no_engine_unless_the_program_asks(void **state)
+{
+    (void)state;
+    assert_chooses("", .setting = "oshmem");
+    assert_chooses("", .launcher = {"srun", NULL, 1, true}, .loaded_mpi = "mpich");
+    assert_chooses("", BARE_SRUN, .setting = "none");
+    assert_chooses("mpich", .loaded_mpi = "mpich", .mpi_runs = true);
+    assert_chooses("mpich", .setting = "mpich", .mpi = FARSPAN_OWNED);
+}
+
+static void the_programs_mpi_outranks_the_launchers(void **state)
+{
+    (void)state;
+    assert_chooses("openmpi", MPIRUN);
+    assert_chooses("openmpi", MPIRUN, .setting = "mpi");
+    assert_chooses("mpich", MPIRUN, .loaded_mpi = "mpich");
+    assert_fails(CHOOSE(MPIRUN, .setting = "openmpi", .loaded_mpi = "mpich"), FARSPAN_ERR_UNSUPPORTED, "unset it");
+}
+
+static void the_setting_is_read_as_it_is_typed(void **state)
+{
+    (void)state;
+    assert_chooses("oshmem", MPIRUN, .setting = " OShmem\r\n");
+    assert_chooses("my_own", MPIRUN, .setting = "my_own");
+    assert_fails(CHOOSE(.setting = "open mpi"), FARSPAN_ERR_ARG, "'open mpi'");
+    assert_fails(CHOOSE(.setting = "../x"), FARSPAN_ERR_ARG, "FARSPAN_ENGINE");
+    assert_fails(CHOOSE(.setting = "a123456789012345678901234567890123456789"), FARSPAN_ERR_ARG, "FARSPAN_ENGINE");
+}
+
+static void wishes_that_cannot_be_met_are_refused(void **state)
+{
+    (void)state;
+    assert_fails(CHOOSE(BARE_SRUN), FARSPAN_ERR_UNSUPPORTED, "--mpi=pmix");
+    assert_fails(CHOOSE(MPIRUN, .mpi = FARSPAN_DISABLED), FARSPAN_ERR_UNSUPPORTED, "disabled");
+    assert_fails(CHOOSE(MPIRUN, .mpi = FARSPAN_ADOPTED), FARSPAN_ERR_UNSUPPORTED, "MPI_Init");
+    assert_fails(CHOOSE(MPIRUN, .shmem = FARSPAN_ADOPTED), FARSPAN_ERR_UNSUPPORTED, "not loaded");
+    assert_fails(CHOOSE(MPIRUN, .setting = "oshmem", .loaded_shmem = FSP_SHMEM_OURS), FARSPAN_ERR_UNSUPPORTED,
+                 "Farspan's own OpenSHMEM");
+    assert_chooses("oshmem", MPIRUN, .shmem = FARSPAN_ADOPTED, .loaded_shmem = FSP_SHMEM_VENDOR);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_rank_needs_no_engine_unless_the_program_asks),
+        cmocka_unit_test(the_programs_mpi_outranks_the_launchers),
+        cmocka_unit_test(the_setting_is_read_as_it_is_typed),
+        cmocka_unit_test(wishes_that_cannot_be_met_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,81 @@
+#include "engine/layout.h"
+
+#include "base/system.h"
+#include "engine/launcher.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define HASH_START UINT64_C(0xcbf29ce484222325)
+
+/* FNV-1a. */
+static uint64_t hash(uint64_t state, const void *bytes, size_t len)
+{
+    for (size_t i = 0; i < len; i++)
+        state = (state ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return state;
+}
+
+static uint64_t hash_machine(void)
+{
+    char id[64];
+    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t len = read(fd, id, sizeof id);
+    close(fd);
+    return len > 0 ? hash(HASH_START, id, (size_t)len) : 0;
+}
+
+static uint64_t hash_host(void)
+{
+    struct utsname names = {0};
+    struct stat processes = {0}, users = {0};
+    uname(&names);
+    stat("/proc/self/ns/pid", &processes);
+    stat("/proc/self/ns/user", &users);
+    uint64_t numbers[] = {processes.st_ino, users.st_ino, geteuid()};
+    return hash(hash(HASH_START, numbers, sizeof numbers), names.nodename, strlen(names.nodename));
+}
+
+struct fsp_place fsp_place_here(int rank, int size, bool alone)
+{
+    struct fsp_cpu_mask mask = {0};
+    sched_getaffinity(0, sizeof mask.sets, mask.sets);
+    return (struct fsp_place){.machine = hash_machine(),
+                              .host = hash_host(),
+                              .cpus = hash(HASH_START, &mask, sizeof mask),
+                              .cpu_count = fsp_allowed_cpus(),
+                              .slurm_node = fsp_slurm_node(rank, size),
+                              .alone = alone};
+}
+
+/* A name alone proves nothing: cloned hosts and containers share theirs. So without the kernel's word or Slurm's, a
+ * rank is a node of its own, which is slower and never wrong. */
+static bool on_one_machine(const struct fsp_place *a, const struct fsp_place *b)
+{
+    return a->machine == b->machine && (a->machine != 0 || (a->slurm_node >= 0 && a->slurm_node == b->slurm_node));
+}
+
+struct fsp_layout fsp_layout_of(const struct fsp_place *places, int size, int rank)
+{
+    const struct fsp_place *mine = &places[rank];
+    struct fsp_layout layout = {0};
+    int rivals = 0;
+    for (int other = 0; other < size; other++) {
+        const struct fsp_place *theirs = &places[other];
+        if (other != rank && !on_one_machine(mine, theirs))
+            continue;
+        rivals += theirs->cpus == mine->cpus;
+        if (other != rank && (mine->host != theirs->host || mine->alone || theirs->alone))
+            continue;
+        if (layout.size++ == 0)
+            layout.leader = other;
+        layout.slot += other < rank;
+    }
+    layout.crowded = rivals > mine->cpu_count;
+    return layout;
+}

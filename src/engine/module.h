@@ -1,0 +1,45 @@
+/* An engine as a loadable module: the file engine-NAME.so, which defines `fsp_engine_module`. */
+#ifndef FSP_ENGINE_MODULE_H
+#define FSP_ENGINE_MODULE_H
+
+#include "engine/engine.h"
+
+#include <farspan/backend.h>
+
+#define FSP_MODULE_SYMBOL "fsp_engine_module"
+
+/* The library that a module stands on is its "vendor". */
+struct fsp_module_request {
+    bool adopts;      /* The program has started the vendor, and will end it. */
+    bool shares;      /* The program may call the vendor too, at any time. */
+    size_t heap_size; /* FARSPAN_HEAP_SIZE, or 0. */
+
+    /* Reads a size such as 512M, for the vendor's own settings. */
+    bool (*parse_bytes)(const char *text, size_t *bytes);
+
+    /* To be called if the program is about to end the vendor while the engine is open. It closes the engine. */
+    void (*vendor_ends)(void);
+};
+
+struct fsp_module {
+    int version; /* FSP_ENGINE_VERSION */
+    farspan_backend backend;
+
+    /* The vendor's name and version, in static storage. Needs nothing started. */
+    const char *(*describe)(void);
+
+    /* Whether someone has started the vendor, as far as it can tell. */
+    bool (*running)(void);
+
+    /* Starts the vendor unless it is running, and fills in `engine` but for `node`. Collective. It may be called again
+     * after the engine's close(), which must leave the vendor running. The library may call exchange() many times. */
+    farspan_status (*open)(const struct fsp_engine_host *host, const struct fsp_module_request *request,
+                           struct fsp_engine *engine);
+
+    /* Ends a vendor that open() started, as the process exits. The engine is closed. Collective. */
+    void (*end)(void);
+};
+
+extern __attribute__((visibility("default"))) const struct fsp_module fsp_engine_module;
+
+#endif

@@ -1,0 +1,124 @@
+/* Opening and closing a channel. */
+#include "engine/mpi/channel.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+void fsp_mpi_check(const struct fsp_channel *channel, int code, const char *call)
+{
+    if (FSP_LIKELY(code == MPI_SUCCESS))
+        return;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int len;
+    MPI_Error_string(code, text, &len);
+    channel->host->fatal("%s failed, perhaps because another rank or its host has died: %s", call, text);
+}
+
+void fsp_mpi_check_memory(const struct fsp_channel *channel, bool allocated)
+{
+    if (!allocated)
+        channel->host->fatal("the MPI engine is out of memory");
+}
+
+static bool is_complete(struct fsp_channel *channel, MPI_Request *request)
+{
+    int complete;
+    pthread_mutex_lock(&channel->lock);
+    fsp_mpi_check(channel, MPI_Test(request, &complete, MPI_STATUS_IGNORE), "MPI_Test");
+    pthread_mutex_unlock(&channel->lock);
+    return complete;
+}
+
+void fsp_mpi_wait(struct fsp_channel *channel, MPI_Request *request)
+{
+    while (!is_complete(channel, request))
+        if (!channel->closing || !fsp_mpi_progress(channel))
+            sched_yield();
+}
+
+static void destroy(struct fsp_channel *channel)
+{
+    for (int rank = 0; channel->peers && rank < channel->size; rank++) {
+        fsp_frames_free(&channel->peers[rank].batch);
+        fsp_frames_free(&channel->peers[rank].held);
+    }
+    while (channel->spare_count > 0)
+        fsp_frames_free(&channel->spare[--channel->spare_count]);
+    free(channel->flights);
+    free(channel->requests);
+    free(channel->completed);
+    free(channel->statuses);
+    free(channel->peers);
+    free(channel->unsent);
+    free(channel->inbox);
+    pthread_mutex_destroy(&channel->lock);
+    free(channel);
+}
+
+farspan_status fsp_mpi_channel_open(const struct fsp_engine_host *host, struct fsp_channel **opened)
+{
+    struct fsp_channel *channel = calloc(1, sizeof *channel);
+    if (!channel)
+        return host->fail(FARSPAN_ERR_NOMEM, "no memory for the MPI engine");
+    channel->host = host;
+    pthread_mutex_init(&channel->lock, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &channel->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &channel->size);
+    channel->peers = calloc((size_t)channel->size, sizeof *channel->peers);
+    channel->unsent = calloc((size_t)channel->size, sizeof *channel->unsent);
+    channel->inbox = malloc(FSP_RECEIVES * FSP_BATCH_MAX);
+    if (!channel->peers || !channel->unsent || !channel->inbox) {
+        destroy(channel);
+        return host->fail(FARSPAN_ERR_NOMEM, "no memory for the MPI engine");
+    }
+    MPI_Request request;
+    fsp_mpi_check(channel, MPI_Comm_idup(MPI_COMM_WORLD, &channel->comm, &request), "MPI_Comm_idup");
+    fsp_mpi_wait(channel, &request);
+    MPI_Comm_set_errhandler(channel->comm, MPI_ERRORS_RETURN);
+    for (size_t slot = 0; slot < FSP_RECEIVES; slot++) {
+        int code = MPI_Recv_init(channel->inbox + slot * FSP_BATCH_MAX, FSP_BATCH_MAX, MPI_BYTE, MPI_ANY_SOURCE,
+                                 FSP_TAG_BATCH, channel->comm, &channel->receives[slot]);
+        fsp_mpi_check(channel, code, "MPI_Recv_init");
+        fsp_mpi_check(channel, MPI_Start(&channel->receives[slot]), "MPI_Start");
+    }
+    *opened = channel;
+    return FARSPAN_OK;
+}
+
+/* Afterwards no message is left in MPI, where a later communicator could meet it: each rank sees an empty batch
+ * received behind its last ones, and only then enters the barrier. */
+static void drain(struct fsp_channel *channel)
+{
+    fsp_mpi_send_batches(channel);
+    for (int rank = 0; rank < channel->size; rank++) {
+        if (channel->peers[rank].batches == 0)
+            continue;
+        MPI_Request *request =
+            fsp_mpi_add_flight(channel, (struct fsp_flight){.kind = FSP_FLIGHT_SERVED, .rank = rank});
+        fsp_mpi_check(channel, MPI_Issend(NULL, 0, MPI_BYTE, rank, FSP_TAG_BATCH, channel->comm, request),
+                      "MPI_Issend");
+    }
+    while (channel->flight_count > 0)
+        if (!fsp_mpi_progress(channel))
+            sched_yield();
+    MPI_Request barrier;
+    fsp_mpi_check(channel, MPI_Ibarrier(channel->comm, &barrier), "MPI_Ibarrier");
+    fsp_mpi_wait(channel, &barrier);
+}
+
+void fsp_mpi_channel_close(struct fsp_channel *channel)
+{
+    channel->closing = true;
+    drain(channel);
+    int unposted = channel->owes_receive ? (channel->next_receive + FSP_RECEIVES - 1) % FSP_RECEIVES : -1;
+    for (int slot = 0; slot < FSP_RECEIVES; slot++) {
+        if (slot != unposted) {
+            MPI_Cancel(&channel->receives[slot]);
+            while (!is_complete(channel, &channel->receives[slot]))
+                sched_yield();
+        }
+        MPI_Request_free(&channel->receives[slot]);
+    }
+    MPI_Comm_free(&channel->comm);
+    destroy(channel);
+}

@@ -1,0 +1,111 @@
+/* The MPI engine's state. It uses two-sided calls only, on a communicator of its own: no MPI moves a one-sided
+ * operation while its target computes, and MPI's atomics do not exclude the CPU's.
+ *
+ * Frames travel in batches, which land in a ring of posted receives. A long put or get is an order in a frame, and
+ * then messages straight from and to the user's memory. Those match in the order of the frames. */
+#ifndef FSP_ENGINE_MPI_CHANNEL_H
+#define FSP_ENGINE_MPI_CHANNEL_H
+
+#include "engine/engine.h"
+#include "engine/frames.h"
+
+#include <mpi.h>
+#include <pthread.h>
+
+/* Below the size at which Open MPI's TCP transport starts to ask the receiver first. */
+#define FSP_BATCH_MAX (48 * FSP_KIB)
+#define FSP_RECEIVES 8
+
+_Static_assert(FSP_BATCH_MAX >= sizeof(struct fsp_frame) + FSP_PAYLOAD_MAX, "a batch must hold any packet");
+
+enum { FSP_TAG_BATCH, FSP_TAG_PUT, FSP_TAG_GET };
+
+/* In both, word 0 of the header is the address and word 1 the length. */
+enum { FSP_FRAME_PUT = 1, FSP_FRAME_GET };
+
+struct fsp_peer {
+    struct fsp_frames batch; /* Not yet sent. */
+    bool listed;             /* In `unsent`. */
+    unsigned in_flight;      /* Batches that MPI still has. */
+    uint64_t batches;        /* Ever sent. */
+    /* Only progress() uses these. Frames that follow a long put are held until its data has landed. */
+    size_t landing; /* Its messages that are still to come. */
+    struct fsp_peer *next_landed;
+    struct fsp_frames held;
+};
+
+/* A request that MPI has not completed. */
+struct fsp_flight {
+    enum { FSP_FLIGHT_BATCH, FSP_FLIGHT_OURS, FSP_FLIGHT_LANDING, FSP_FLIGHT_SERVED } kind;
+    int rank;
+    struct fsp_frames batch;       /* Of a BATCH. */
+    struct fsp_transfer *transfer; /* Of OURS. */
+};
+
+struct fsp_channel {
+    const struct fsp_engine_host *host;
+    MPI_Comm comm;
+    int rank, size;
+    bool closing; /* The host takes no more packets. */
+
+    /* Guards every call of MPI, and all below. It is never held while the host is called. */
+    pthread_mutex_t lock;
+    struct fsp_peer *peers;
+    int *unsent, unsent_count; /* The ranks whose batches may hold frames. */
+
+    struct fsp_flight *flights;
+    MPI_Request *requests; /* Beside `flights`, as are the next two. */
+    int *completed;
+    MPI_Status *statuses;
+    int flight_count, flight_capacity;
+    size_t pieces;     /* Flights that are not batches. */
+    double busy_until; /* By MPI_Wtime(), or 0. See fsp_mpi_expect_traffic(). */
+
+    struct fsp_frames spare[FSP_RECEIVES]; /* Empty batches, kept for their memory. */
+    int spare_count;
+
+    char *inbox; /* FSP_RECEIVES batches. They fill in turn, from `next_receive`. */
+    MPI_Request receives[FSP_RECEIVES];
+    int next_receive;
+    bool owes_receive; /* The one before `next_receive` is not posted again yet, so that a reply could go first. */
+};
+
+/* Ends the job unless `code` is MPI_SUCCESS. */
+void fsp_mpi_check(const struct fsp_channel *channel, int code, const char *call);
+
+/* Ends the job unless `allocated`. */
+void fsp_mpi_check_memory(const struct fsp_channel *channel, bool allocated);
+
+/* send.c. These four need the lock. */
+/* MPI moves a long message only while it is polled, and shows nothing until the end. So for a while after a piece has
+ * started or ended, progress() says that it is busy, which keeps its callers awake. */
+void fsp_mpi_expect_traffic(struct fsp_channel *channel);
+MPI_Request *fsp_mpi_add_flight(struct fsp_channel *channel, struct fsp_flight flight);
+void fsp_mpi_send_batches(struct fsp_channel *channel);
+/* Starts the messages that carry `len` bytes, each a copy of `flight`, and returns their number. */
+size_t fsp_mpi_move(struct fsp_channel *channel, struct fsp_flight flight, int tag, bool sends, void *memory,
+                    size_t len);
+
+/* A put or get of ours. */
+struct fsp_transfer {
+    size_t messages_left;
+    struct fsp_completion *done;
+    struct fsp_transfer *next;
+};
+
+/* The engine's operations, from send.c and receive.c. */
+bool fsp_mpi_send(void *state, int rank, const struct fsp_packet *header, const void *payload, size_t len, bool lazy);
+farspan_status fsp_mpi_put(void *state, int rank, uint64_t address, const void *src, size_t len,
+                           struct fsp_completion *done);
+farspan_status fsp_mpi_get(void *state, int rank, uint64_t address, void *dest, size_t len,
+                           struct fsp_completion *done);
+bool fsp_mpi_progress(void *state);
+
+/* channel.c. Both are collective. Closing frees the channel. */
+farspan_status fsp_mpi_channel_open(const struct fsp_engine_host *host, struct fsp_channel **channel);
+void fsp_mpi_channel_close(struct fsp_channel *channel);
+
+/* Waits for a request without keeping the CPU from ranks that share it. */
+void fsp_mpi_wait(struct fsp_channel *channel, MPI_Request *request);
+
+#endif

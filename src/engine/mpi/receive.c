@@ -1,0 +1,158 @@
+/* The receiving side of a channel, and the completion of what is in flight. */
+#include "engine/mpi/channel.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+/* Starts our side of a put or get that `rank` has ordered. */
+static void serve(struct fsp_channel *channel, int rank, const struct fsp_frame *frame)
+{
+    struct fsp_peer *peer = &channel->peers[rank];
+    uint64_t address = frame->header.word[0], len = frame->header.word[1];
+    void *memory = (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): it is our own address. */
+    bool puts = frame->kind == FSP_FRAME_PUT;
+    struct fsp_flight flight = {.kind = puts ? FSP_FLIGHT_LANDING : FSP_FLIGHT_SERVED, .rank = rank};
+    pthread_mutex_lock(&channel->lock);
+    size_t messages = fsp_mpi_move(channel, flight, puts ? FSP_TAG_PUT : FSP_TAG_GET, !puts, memory, len);
+    pthread_mutex_unlock(&channel->lock);
+    if (puts)
+        peer->landing = messages;
+}
+
+/* Handles frames until one has to wait for a put to land. */
+static void handle(struct fsp_channel *channel, int rank, struct fsp_frames *frames)
+{
+    const struct fsp_frame *frame;
+    while (channel->peers[rank].landing == 0 && (frame = fsp_frames_first(frames))) {
+        if (frame->kind != FSP_FRAME_PACKET)
+            serve(channel, rank, frame);
+        else if (!channel->closing)
+            channel->host->deliver(&frame->header, frame + 1, frame->len);
+        fsp_frames_drop(frames, fsp_frame_size(frame->len));
+    }
+}
+
+/* Under the lock: whether the next batch has arrived. */
+static bool take_batch(struct fsp_channel *channel, int *rank, struct fsp_frames *batch)
+{
+    int slot = channel->next_receive, arrived, len;
+    MPI_Status status;
+    if (channel->owes_receive)
+        fsp_mpi_check(channel, MPI_Start(&channel->receives[(slot + FSP_RECEIVES - 1) % FSP_RECEIVES]), "MPI_Start");
+    fsp_mpi_check(channel, MPI_Test(&channel->receives[slot], &arrived, &status), "MPI_Test");
+    channel->owes_receive = arrived;
+    if (!arrived)
+        return false;
+    MPI_Get_count(&status, MPI_BYTE, &len);
+    channel->next_receive = (slot + 1) % FSP_RECEIVES;
+    *rank = status.MPI_SOURCE;
+    *batch = (struct fsp_frames){.data = channel->inbox + (size_t)slot * FSP_BATCH_MAX, .end = (size_t)len};
+    return true;
+}
+
+static void handle_batch(struct fsp_channel *channel, int rank, struct fsp_frames *batch)
+{
+    struct fsp_frames *held = &channel->peers[rank].held;
+    handle(channel, rank, batch);
+    fsp_mpi_check_memory(channel, fsp_frames_add_bytes(held, batch->data + batch->start, fsp_frames_size(batch)));
+}
+
+/* What has completed, to be acted on without the lock. */
+struct harvest {
+    struct fsp_transfer *finished;
+    struct fsp_peer *landed;
+};
+
+static void retire(struct fsp_channel *channel, struct fsp_flight *flight, struct harvest *harvest)
+{
+    struct fsp_peer *peer = &channel->peers[flight->rank];
+    if (flight->kind != FSP_FLIGHT_BATCH) {
+        channel->pieces--;
+        fsp_mpi_expect_traffic(channel);
+    }
+    switch (flight->kind) {
+    case FSP_FLIGHT_BATCH:
+        peer->in_flight--;
+        fsp_frames_drop(&flight->batch, flight->batch.end);
+        if (channel->spare_count < FSP_RECEIVES)
+            channel->spare[channel->spare_count++] = flight->batch;
+        else
+            fsp_frames_free(&flight->batch);
+        break;
+    case FSP_FLIGHT_OURS:
+        if (--flight->transfer->messages_left == 0) {
+            flight->transfer->next = harvest->finished;
+            harvest->finished = flight->transfer;
+        }
+        break;
+    case FSP_FLIGHT_LANDING:
+        if (--peer->landing == 0) {
+            peer->next_landed = harvest->landed;
+            harvest->landed = peer;
+        }
+        break;
+    case FSP_FLIGHT_SERVED:
+        break;
+    }
+}
+
+/* Under the lock. Returns whether any request had completed. */
+static bool retire_flights(struct fsp_channel *channel, struct harvest *harvest)
+{
+    if (channel->flight_count == 0)
+        return false;
+    int count, kept = 0;
+    int code = MPI_Testsome(channel->flight_count, channel->requests, &count, channel->completed, channel->statuses);
+    for (int i = 0; code == MPI_ERR_IN_STATUS && i < count; i++)
+        fsp_mpi_check(channel, channel->statuses[i].MPI_ERROR, "a transfer");
+    fsp_mpi_check(channel, code, "MPI_Testsome");
+    if (count <= 0)
+        return false;
+    for (int i = 0; i < channel->flight_count; i++) {
+        if (channel->requests[i] == MPI_REQUEST_NULL) {
+            retire(channel, &channel->flights[i], harvest);
+        } else {
+            channel->flights[kept] = channel->flights[i];
+            channel->requests[kept++] = channel->requests[i];
+        }
+    }
+    channel->flight_count = kept;
+    return true;
+}
+
+static void act_on(struct fsp_channel *channel, struct harvest harvest)
+{
+    for (struct fsp_peer *peer = harvest.landed; peer; peer = peer->next_landed)
+        handle(channel, (int)(peer - channel->peers), &peer->held);
+    if (harvest.landed && !channel->closing)
+        channel->host->wake();
+    while (harvest.finished) {
+        struct fsp_transfer *transfer = harvest.finished;
+        harvest.finished = transfer->next;
+        transfer->done->finish(transfer->done);
+        free(transfer);
+    }
+}
+
+/* It takes one batch and returns, since that is often all that the caller waits for. */
+bool fsp_mpi_progress(void *state)
+{
+    struct fsp_channel *channel = state;
+    struct harvest harvest = {0};
+    struct fsp_frames batch;
+    int rank;
+    pthread_mutex_lock(&channel->lock);
+    fsp_mpi_send_batches(channel);
+    bool retired = retire_flights(channel, &harvest);
+    bool arrived = take_batch(channel, &rank, &batch);
+    if (channel->busy_until > 0 && MPI_Wtime() > channel->busy_until)
+        channel->busy_until = 0;
+    bool busy = channel->busy_until > 0;
+    pthread_mutex_unlock(&channel->lock);
+    act_on(channel, harvest); /* First, as the frames that it releases are older than the batch. */
+    if (arrived)
+        handle_batch(channel, rank, &batch);
+    else if (busy && !retired)
+        sched_yield();
+    return retired || arrived || busy;
+}

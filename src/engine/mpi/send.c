@@ -1,0 +1,153 @@
+/* The sending side of a channel. */
+#include "engine/mpi/channel.h"
+
+#include <stdlib.h>
+
+/* Up to this length a copy costs less than a message of its own. */
+#define LONGEST_COPIED FSP_PAYLOAD_MAX
+/* A long transfer goes in pieces, so that progress() sees it move. MPI also counts in `int`. */
+#define PIECE (4 * FSP_MIB)
+
+enum {
+    MOST_IN_FLIGHT = 16,
+    /* MPI keeps what its receiver has not asked for yet, without limit. So one batch in this many stays in flight until
+     * it has been received. */
+    SYNCHRONOUS_EVERY = 128,
+};
+
+static void *resized(const struct fsp_channel *channel, void *array, size_t size)
+{
+    array = realloc(array, size);
+    fsp_mpi_check_memory(channel, array != NULL);
+    return array;
+}
+
+void fsp_mpi_expect_traffic(struct fsp_channel *channel)
+{
+    /* A piece at 1 GB/s; or the answer to the last one, which may still be in a socket's buffer. */
+    channel->busy_until = MPI_Wtime() + (channel->pieces > 0 ? 1e-9 * PIECE : 5e-4);
+}
+
+MPI_Request *fsp_mpi_add_flight(struct fsp_channel *channel, struct fsp_flight flight)
+{
+    if (channel->flight_count == channel->flight_capacity) {
+        size_t capacity = fsp_max(2 * (size_t)channel->flight_capacity, MOST_IN_FLIGHT);
+        channel->flights = resized(channel, channel->flights, capacity * sizeof(struct fsp_flight));
+        channel->requests = resized(channel, channel->requests, capacity * sizeof(MPI_Request));
+        channel->completed = resized(channel, channel->completed, capacity * sizeof(int));
+        channel->statuses = resized(channel, channel->statuses, capacity * sizeof(MPI_Status));
+        channel->flight_capacity = (int)capacity;
+    }
+    channel->flights[channel->flight_count] = flight;
+    channel->pieces += flight.kind != FSP_FLIGHT_BATCH;
+    return &channel->requests[channel->flight_count++];
+}
+
+static void send_batch(struct fsp_channel *channel, int rank)
+{
+    struct fsp_peer *peer = &channel->peers[rank];
+    struct fsp_frames batch = peer->batch;
+    if (batch.end == 0)
+        return;
+    MPI_Request *request =
+        fsp_mpi_add_flight(channel, (struct fsp_flight){.kind = FSP_FLIGHT_BATCH, .rank = rank, .batch = batch});
+    int code = (++peer->batches % SYNCHRONOUS_EVERY == 0 ? MPI_Issend : MPI_Isend)(
+        batch.data, (int)batch.end, MPI_BYTE, rank, FSP_TAG_BATCH, channel->comm, request);
+    fsp_mpi_check(channel, code, "MPI_Isend");
+    peer->in_flight++;
+    peer->batch = (struct fsp_frames){0};
+}
+
+void fsp_mpi_send_batches(struct fsp_channel *channel)
+{
+    while (channel->unsent_count > 0) {
+        int rank = channel->unsent[--channel->unsent_count];
+        channel->peers[rank].listed = false;
+        send_batch(channel, rank);
+    }
+}
+
+static void add_frame(struct fsp_channel *channel, int rank, uint32_t kind, const struct fsp_packet *header,
+                      const void *payload, size_t len)
+{
+    struct fsp_frames *batch = &channel->peers[rank].batch;
+    if (batch->end + fsp_frame_size(len) > FSP_BATCH_MAX)
+        send_batch(channel, rank);
+    if (!batch->data && channel->spare_count > 0)
+        *batch = channel->spare[--channel->spare_count];
+    fsp_mpi_check_memory(channel, fsp_frames_add(batch, kind, header, payload, len));
+}
+
+bool fsp_mpi_send(void *state, int rank, const struct fsp_packet *header, const void *payload, size_t len, bool lazy)
+{
+    struct fsp_channel *channel = state;
+    struct fsp_peer *peer = &channel->peers[rank];
+    pthread_mutex_lock(&channel->lock);
+    bool has_room = peer->in_flight < MOST_IN_FLIGHT;
+    if (has_room) {
+        add_frame(channel, rank, FSP_FRAME_PACKET, header, payload, len);
+        if (!lazy) {
+            send_batch(channel, rank);
+        } else if (!peer->listed) {
+            peer->listed = true;
+            channel->unsent[channel->unsent_count++] = rank;
+        }
+    }
+    pthread_mutex_unlock(&channel->lock);
+    return has_room;
+}
+
+size_t fsp_mpi_move(struct fsp_channel *channel, struct fsp_flight flight, int tag, bool sends, void *memory,
+                    size_t len)
+{
+    for (size_t at = 0; at < len; at += PIECE) {
+        char *piece = (char *)memory + at;
+        int count = (int)fsp_min(PIECE, len - at);
+        MPI_Request *request = fsp_mpi_add_flight(channel, flight);
+        if (sends)
+            fsp_mpi_check(channel, MPI_Isend(piece, count, MPI_BYTE, flight.rank, tag, channel->comm, request),
+                          "MPI_Isend");
+        else
+            fsp_mpi_check(channel, MPI_Irecv(piece, count, MPI_BYTE, flight.rank, tag, channel->comm, request),
+                          "MPI_Irecv");
+    }
+    fsp_mpi_expect_traffic(channel);
+    return fsp_divide_up(len, PIECE);
+}
+
+static farspan_status start_transfer(struct fsp_channel *channel, uint32_t kind, int rank, uint64_t address,
+                                     void *memory, size_t len, struct fsp_completion *done)
+{
+    struct fsp_transfer *transfer = malloc(sizeof *transfer);
+    if (!transfer)
+        return channel->host->fail(FARSPAN_ERR_NOMEM, "no memory to start a transfer");
+    struct fsp_flight flight = {.kind = FSP_FLIGHT_OURS, .rank = rank, .transfer = transfer};
+    bool puts = kind == FSP_FRAME_PUT;
+    pthread_mutex_lock(&channel->lock);
+    add_frame(channel, rank, kind, &(struct fsp_packet){.word = {address, len}}, NULL, 0);
+    send_batch(channel, rank);
+    size_t messages = fsp_mpi_move(channel, flight, puts ? FSP_TAG_PUT : FSP_TAG_GET, puts, memory, len);
+    *transfer = (struct fsp_transfer){.messages_left = messages, .done = done};
+    pthread_mutex_unlock(&channel->lock);
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_mpi_put(void *state, int rank, uint64_t address, const void *src, size_t len,
+                           struct fsp_completion *done)
+{
+    struct fsp_channel *channel = state;
+    if (len <= LONGEST_COPIED || !done)
+        return channel->host->put(NULL, rank, address, src, len, done);
+    farspan_status status = start_transfer(channel, FSP_FRAME_PUT, rank, address, (void *)src, len, done);
+    if (status == FARSPAN_OK)
+        channel->host->owe_flush(rank);
+    return status;
+}
+
+farspan_status fsp_mpi_get(void *state, int rank, uint64_t address, void *dest, size_t len, struct fsp_completion *done)
+{
+    struct fsp_channel *channel = state;
+    if (len <= LONGEST_COPIED)
+        return channel->host->get(NULL, rank, address, dest, len, done);
+    return start_transfer(channel, FSP_FRAME_GET, rank, address, dest, len, done);
+}

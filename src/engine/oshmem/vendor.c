@@ -1,0 +1,59 @@
+#include "engine/oshmem/link.h"
+
+#ifdef OSHMEM_MAJOR_VERSION /* Open MPI's */
+
+#include <mpi.h>
+
+extern bool oshmem_shmem_initialized;
+
+/* None of its own calls makes progress without waiting. It runs on MPI, and shares MPI's progress loop. */
+void fsp_vendor_poll(long *zero)
+{
+    (void)zero;
+    int found;
+    MPI_Iprobe(0, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+}
+
+bool fsp_vendor_running(void)
+{
+    return oshmem_shmem_initialized;
+}
+
+const char *fsp_vendor_size_name(void)
+{
+    return "SHMEM_SYMMETRIC_HEAP_SIZE";
+}
+
+/* In version 4, a compare-and-swap of 32 bits overwrites the caller's stack. */
+bool fsp_vendor_has_32_bit_atomics(void)
+{
+    return OSHMEM_MAJOR_VERSION > 4;
+}
+
+#else
+
+void fsp_vendor_poll(long *zero)
+{
+    shmem_long_test(zero, SHMEM_CMP_NE, 0);
+}
+
+bool fsp_vendor_running(void)
+{
+    int running = 0;
+#if SHMEM_MAJOR_VERSION > 1 || SHMEM_MINOR_VERSION >= 6
+    shmem_query_initialized(&running);
+#endif
+    return running;
+}
+
+const char *fsp_vendor_size_name(void)
+{
+    return "SHMEM_SYMMETRIC_SIZE";
+}
+
+bool fsp_vendor_has_32_bit_atomics(void)
+{
+    return true;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* A job that a cluster's launcher, or the program's own MPI, has made: starting its engine and ending it. Nobody
+ * supervises such ranks, so this also does what `farspan run` would when one exits or dies. */
+#ifndef FSP_RUNTIME_CLUSTER_CLUSTER_H
+#define FSP_RUNTIME_CLUSTER_CLUSTER_H
+
+#include "engine/engine.h"
+#include "node/node.h"
+
+/* Starts a session if this process needs an engine: fills in `node`, unless an earlier session has, and `engine`,
+ * unless loads and stores reach every rank. Otherwise it leaves both alone. */
+farspan_status fsp_cluster_open(const struct fsp_engine_host *host, struct fsp_node *node, struct fsp_engine *engine);
+
+/* The job has become ready; and every rank has left it. */
+void fsp_cluster_begin(void);
+void fsp_cluster_end(void);
+
+/* Whether the job was finalised for the program, as it exited or ended its MPI. */
+bool fsp_cluster_has_finalized(void);
+
+/* Ends every rank, if this is such a job. If it returns, the caller exits. */
+void fsp_cluster_abort(int exit_status);
+
+#endif

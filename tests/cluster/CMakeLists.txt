@@ -1,0 +1,51 @@
+if(NOT TARGET PkgConfig::CMOCKA)
+    return()
+endif()
+option(FARSPAN_TEST_EVERY_ENGINE "Run every suite on every engine and job size, not each on one of them" OFF)
+
+farspan_add_unit_test(traffic.test.c LIBRARIES farspan Threads::Threads RANKS 3)
+farspan_add_executable(test-cluster-scenarios tests cluster-scenarios SOURCES scenarios.c LIBRARIES farspan)
+
+foreach(engine openmpi mpich oshmem)
+    if(TARGET vendor-${engine})
+        string(REGEX REPLACE "openmpi|mpich" mpi source with_${engine}.c)
+        farspan_add_executable(test-cluster-with-${engine} tests with-${engine} SOURCES ${source}
+                               LIBRARIES vendor-${engine} farspan)
+    endif()
+endforeach()
+
+# The runtime's suites are those that run as jobs. The tests on the hosts read their names from this file.
+get_property(suites DIRECTORY ${PROJECT_SOURCE_DIR}/tests/runtime PROPERTY TESTS)
+list(FILTER suites INCLUDE REGEX "-n2$")
+list(TRANSFORM suites REPLACE "-n2$" "")
+string(JOIN "\n" lines test-cluster-traffic ${suites})
+file(WRITE ${PROJECT_BINARY_DIR}/tests/suites.txt "${lines}\n")
+
+set(variables CMOCKA_TEST_ABORT=1 FARSPAN_ENGINE_ONLY=1 ASAN_OPTIONS=detect_leaks=0 # The vendors leak.
+              OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+              OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_osc=^rdma)
+
+# Runs `suite` on one machine, with all its traffic through `engine`.
+function(farspan_add_engine_test suite engine ranks)
+    set(label mpi)
+    if(engine STREQUAL oshmem)
+        set(label shmem)
+    endif()
+    set(name ${suite}-${engine}-n${ranks})
+    add_test(NAME ${name} COMMAND ${FARSPAN_${engine}_LAUNCHER} -n ${ranks} $<TARGET_FILE:${suite}>)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS ${label} ENVIRONMENT "${variables};FARSPAN_ENGINE=${engine}")
+endfunction()
+
+foreach(engine openmpi mpich oshmem)
+    if(NOT TARGET vendor-${engine})
+        continue()
+    elseif(NOT EXISTS "${FARSPAN_${engine}_LAUNCHER}")
+        farspan_leave_out("the tests on the ${engine} engine" "its launcher is not beside its compiler wrapper")
+        continue()
+    endif()
+    foreach(suite test-cluster-traffic ${suites})
+        foreach(ranks 2 4)
+            farspan_add_engine_test(${suite} ${engine} ${ranks})
+        endforeach()
+    endforeach()
+endforeach()

@@ -1,0 +1,131 @@
+/* Jobs for the tests to start under each launcher: cluster-scenarios NAME [ARGUMENT]. */
+#include <farspan.h>
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void check(farspan_status status)
+{
+    if (status != FARSPAN_OK) {
+        fprintf(stderr, "scenario: %s\n", farspan_last_error());
+        exit(1);
+    }
+}
+
+static bool is_last(void)
+{
+    return farspan_rank() == farspan_size() - 1;
+}
+
+static void barrier(void)
+{
+    check(farspan_barrier(farspan_team_world()));
+}
+
+/* Prints the rank, each rank's node, and which ranks it reaches by loads, as in "2 0101 x.x." */
+static void layout(const char *unused)
+{
+    (void)unused;
+    int *word;
+    check(farspan_heap_alloc(sizeof *word, (void **)&word));
+    *word = farspan_rank();
+    barrier();
+    char nodes[64] = "", loads[64] = "";
+    for (int rank = 0; rank < farspan_size() && rank < 63; rank++) {
+        int *there;
+        check(farspan_direct_pointer(rank, word, (void **)&there));
+        nodes[rank] = (char)('0' + farspan_node_of(rank));
+        loads[rank] = there && *there == rank ? 'x' : '.';
+    }
+    printf("%d %s %s\n", farspan_rank(), nodes, loads);
+}
+
+/* The last rank ends as `how` says, while the others wait for it. */
+static void end(const char *how)
+{
+    barrier();
+    if (!is_last())
+        barrier();
+    else if (strcmp(how, "kill") == 0)
+        raise(SIGKILL);
+    else if (strcmp(how, "abort") == 0)
+        farspan_abort(7);
+    else
+        exit(strcmp(how, "fail") == 0 ? 7 : 0);
+}
+
+/* No rank finalises, and rank 0 reads the last one's memory after that has left main(). */
+static void leave(const char *unused)
+{
+    (void)unused;
+    int *word, value;
+    check(farspan_heap_alloc(sizeof *word, (void **)&word));
+    *word = 42;
+    barrier();
+    if (farspan_rank() == 0) {
+        farspan_rank_state state = FARSPAN_RANK_RUNNING;
+        while (state == FARSPAN_RANK_RUNNING && usleep(1000) == 0)
+            check(farspan_rank_query(farspan_size() - 1, &state));
+        check(farspan_get(farspan_size() - 1, &value, word, sizeof value));
+        printf("%d\n", value);
+    }
+    exit(0);
+}
+
+static void run_for_ever(const char *unused)
+{
+    (void)unused;
+    barrier();
+    if (farspan_rank() == 0)
+        puts("running");
+    for (fflush(stdout);; usleep(10000))
+        barrier();
+}
+
+static void idle(const char *seconds)
+{
+    sleep((unsigned)strtoul(seconds, NULL, 10));
+}
+
+/* Rank 0 forks a child that exits, and then runs a command. */
+static void spawn(const char *command)
+{
+    if (farspan_rank() == 0) {
+        if (fork() == 0)
+            exit(0);
+        while (wait(NULL) > 0)
+            ;
+        if (system(command) != 0)
+            exit(1);
+    }
+    barrier();
+}
+
+static void allocate(const char *mebibytes)
+{
+    void *block;
+    check(farspan_heap_alloc(strtoul(mebibytes, NULL, 10) << 20, &block));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(const char *argument);
+    } scenarios[] = {{"layout", layout}, {"end", end},     {"leave", leave},      {"for-ever", run_for_ever},
+                     {"idle", idle},     {"spawn", spawn}, {"allocate", allocate}};
+    for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
+        if (strcmp(argv[1], scenarios[i].name) == 0) {
+            check(farspan_init());
+            scenarios[i].run(argv[2]);
+            check(farspan_finalize());
+            return 0;
+        }
+    }
+    fputs("scenario: there is no such scenario\n", stderr);
+    return 2;
+}

@@ -1,0 +1,63 @@
+"""However a job ends, it ends on every host. The fixture fails a test whose job leaves a process behind."""
+
+import pytest
+from cluster import LAUNCHERS, make_cluster
+from cluster_matrix import FULL, SCENARIOS, engine_variables, launch, lines_of, matrix, plain_build_only
+
+pytestmark = plain_build_only
+PROMPTLY = 30  # Well before FARSPAN_HOST_TIMEOUT would end it.
+
+
+def check_ending(cluster, launcher, layout, how):
+    before = [cluster.hosts.files(host) for host in "ab"]
+    result = launch(cluster, launcher, layout, SCENARIOS, "end", how, timeout=PROMPTLY)
+    assert result.returncode != 0
+    assert [cluster.hosts.files(host) for host in "ab"] == before
+    return result
+
+
+@pytest.mark.parametrize(("launcher", "layout"), matrix(LAUNCHERS, ["aab", "aba"]))
+def test_a_killed_rank_ends_the_job(cluster, launcher, layout):
+    result = check_ending(cluster, launcher, layout, "kill")
+    if launcher.startswith("srun"):
+        assert "Killed" in result.stderr
+
+
+@pytest.mark.parametrize(("launcher", "how", "layout"), matrix(LAUNCHERS[1:], ["abort", "fail"], ["aab", "aaa"]))
+def test_a_rank_that_aborts_or_fails_ends_the_job(cluster, launcher, how, layout):
+    result = check_ending(cluster, launcher, layout, how)
+    if not launcher.startswith("srun"):  # That reports the highest status, which is a killed rank's.
+        assert result.returncode == 7
+        assert ("farspan: rank 2 exited with status 7" in result.stderr) == (how == "fail")
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS if FULL else ["mpiexec"])
+def test_waiting_for_a_rank_that_has_left_ends_the_job(cluster, launcher):
+    assert "rank 2 has finalised" in check_ending(cluster, launcher, "aab", "return").stderr
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS if FULL else ["oshrun", "srun-pmi2"])
+def test_a_rank_that_exits_without_finalising_still_serves_the_others(cluster, launcher):
+    assert lines_of(launch(cluster, launcher, "aab", SCENARIOS, "leave")) == ["42"]
+
+
+def test_ranks_that_make_no_call_are_not_taken_for_dead(cluster):
+    lines_of(launch(cluster, "mpiexec", "ab", SCENARIOS, "idle", 4, env={"FARSPAN_HOST_TIMEOUT": "1"}))
+
+
+@pytest.mark.parametrize(
+    ("launcher", "silent"), matrix(LAUNCHERS, [False, True]) if FULL else [("mpirun", True), ("srun-pmi2", False)]
+)
+def test_a_host_that_dies_ends_the_job(launcher, silent):
+    """A silent host has lost its power, and so closes no connection."""
+    with make_cluster() as cluster:
+        env = {**engine_variables(launcher), "FARSPAN_HOST_TIMEOUT": "2"}
+        with cluster.started(cluster.command(launcher, "abab", SCENARIOS, "for-ever"), env) as job:
+            assert job.stdout.readline() == "running\n"
+            if silent:
+                cluster.hosts.cut_off("b")
+            cluster.hosts.kill("b")
+            _, errors = job.communicate(timeout=90)
+    assert job.returncode != 0
+    if silent:
+        assert "rank 1 has been silent for 2 s" in errors

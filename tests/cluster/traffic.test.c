@@ -1,0 +1,151 @@
+/* What an engine has to get right where its paths meet: order across them, atomics, floods and a busy target. */
+#include "../runtime/job.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Around each length at which an engine changes its method. */
+static const size_t lengths[] = {1, 4 * KIB + 1, 32 * KIB, 32 * KIB + 1, 300 * KIB, 4 * MIB + 3};
+#define LONGEST (4 * MIB + 3)
+
+static void writes_of_any_length_land_in_the_order_of_their_calls(void **state)
+{
+    (void)state;
+    char *block = allocate_zeroed(LONGEST), *data = malloc(LONGEST), *back = malloc(LONGEST);
+    uint64_t *signal = allocate_zeroed(sizeof *signal);
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        size_t len = lengths[i];
+        fill(data, LONGEST, -1);
+        assert_ok(farspan_put_nbi(next_rank(), block, data, LONGEST));
+        assert_ok(farspan_fence());
+        fill(back, len, farspan_rank());
+        assert_ok(farspan_put_signal(next_rank(), block, back, len, signal, FARSPAN_SIGNAL_ADD, 1));
+        assert_ok(farspan_signal_wait(previous_rank(), signal, FARSPAN_CMP_EQ, i + 1, NULL));
+        assert_true(is_filled(block, len, previous_rank()));
+        assert_memory_equal(block + len, data + len, LONGEST - len);
+        assert_ok(farspan_quiet());
+        memset(back, 0, len);
+        assert_ok(farspan_get(next_rank(), back, block, len));
+        assert_true(is_filled(back, len, farspan_rank()));
+        barrier();
+    }
+    assert_ok(farspan_heap_free(signal));
+    assert_ok(farspan_heap_free(block));
+    free(data);
+    free(back);
+}
+
+enum { THREADS = 2, TURNS = 25 };
+
+struct words {
+    uint64_t wide;
+    double real;
+    uint32_t narrow, swapped;
+    uint16_t half;
+    uint8_t bytes[2];
+};
+
+/* Returns NULL on failure. */
+static void *hammer(void *context)
+{
+    struct words *words = context;
+    uint32_t seen = 0, old;
+    bool ok = true;
+    for (int turn = 0; turn < TURNS && ok; turn++) {
+        ok = !farspan_atomic_add_u64(0, &words->wide, 1, NULL) && !farspan_atomic_add_u32(0, &words->narrow, 1, &old) &&
+             !farspan_atomic_fetch_op(0, &words->real, FARSPAN_F64, FARSPAN_SUM, &(double){0.5}, NULL) &&
+             !farspan_atomic_fetch_op(0, &words->half, FARSPAN_U16, FARSPAN_SUM, &(uint16_t){3}, NULL) &&
+             !farspan_atomic_fetch_op(0, &words->bytes[1], FARSPAN_U8, FARSPAN_SUM, &(uint8_t){1}, NULL);
+        while (ok && (ok = !farspan_atomic_compare_swap_u32(0, &words->swapped, seen, seen + 1, &old)) && old != seen)
+            seen = old;
+    }
+    return ok && !farspan_quiet() ? context : NULL;
+}
+
+/* On the test hosts the word's owner, its neighbours and ranks of the other node all take part. */
+static void atomics_on_one_word_from_everywhere_lose_nothing(void **state)
+{
+    (void)state;
+    struct words *words = allocate_zeroed(sizeof *words);
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, hammer, words), 0);
+    for (int i = 0; i < THREADS; i++) {
+        void *outcome;
+        pthread_join(threads[i], &outcome);
+        assert_non_null(outcome);
+    }
+    barrier();
+    unsigned total = farspan_rank() == 0 ? (unsigned)farspan_size() * THREADS * TURNS : 0;
+    assert_int_equal(words->wide, total);
+    assert_int_equal(words->narrow, total);
+    assert_int_equal(words->swapped, total);
+    assert_true(words->real == 0.5 * total);
+    assert_int_equal(words->half, (uint16_t)(3 * total));
+    assert_int_equal(words->bytes[0], 0);
+    assert_int_equal(words->bytes[1], (uint8_t)total);
+    assert_ok(farspan_heap_free(words));
+}
+
+static void ranks_that_flood_each_other_lose_nothing(void **state)
+{
+    (void)state;
+    enum { WORDS = 100000, BLOCKING = 1000 };
+    static uint64_t values[WORDS];
+    uint64_t *words = allocate_zeroed(sizeof values);
+    for (uint64_t i = 0; i < WORDS; i++) {
+        values[i] = i + (uint64_t)farspan_rank();
+        assert_ok((i < BLOCKING ? farspan_put : farspan_put_nbi)(next_rank(), &words[i], &values[i], sizeof i));
+    }
+    barrier();
+    for (uint64_t i = 0; i < WORDS; i++)
+        assert_int_equal(words[i], i + (uint64_t)previous_rank());
+    assert_ok(farspan_heap_free(words));
+}
+
+static void a_target_that_makes_no_call_is_still_served(void **state)
+{
+    (void)state;
+    char *block = allocate_zeroed(MIB), *data = malloc(MIB);
+    uint64_t *finished = allocate_zeroed(sizeof *finished), old;
+    if (farspan_rank() == 0) {
+        double deadline = farspan_time() + 60;
+        while (__atomic_load_n(finished, __ATOMIC_ACQUIRE) < (uint64_t)farspan_size() - 1)
+            assert_true(farspan_time() < deadline);
+    } else {
+        size_t share = MIB / (size_t)farspan_size();
+        char *part = block + (size_t)farspan_rank() * share;
+        fill(data, share, farspan_rank());
+        assert_ok(farspan_put(0, part, data, share));
+        assert_ok(farspan_quiet());
+        memset(data, 0, share);
+        assert_ok(farspan_get(0, data, part, share));
+        assert_true(is_filled(data, share, farspan_rank()));
+        assert_ok(farspan_atomic_add_u64(0, finished, 1, &old));
+    }
+    assert_ok(farspan_heap_free(finished));
+    assert_ok(farspan_heap_free(block));
+    free(data);
+}
+
+static void the_job_can_start_again(void **state)
+{
+    int size = farspan_size(), nodes = farspan_node_count();
+    assert_ok(farspan_finalize());
+    assert_ok(farspan_init());
+    assert_int_equal(farspan_size(), size);
+    assert_int_equal(farspan_node_count(), nodes);
+    ranks_that_flood_each_other_lose_nothing(state);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(writes_of_any_length_land_in_the_order_of_their_calls),
+        cmocka_unit_test(atomics_on_one_word_from_everywhere_lose_nothing),
+        cmocka_unit_test(ranks_that_flood_each_other_lose_nothing),
+        cmocka_unit_test(a_target_that_makes_no_call_is_still_served),
+        cmocka_unit_test(the_job_can_start_again),
+    };
+    return cmocka_run_group_tests(tests, join_job, leave_job);
+}
