@@ -3,7 +3,7 @@
 #include <stdalign.h>
 
 /* A fold that commutes keeps this many bytes of running values, so that it is the operator's own vector loop. */
-enum { LANE_BYTES = 1024 };
+enum { LANE_BYTES = 512 };
 
 bool fsp_fold_standard(struct fsp_entry *entry, const farspan_array *array, farspan_op op, struct fsp_fold *fold)
 {
@@ -13,6 +13,7 @@ bool fsp_fold_standard(struct fsp_entry *entry, const farspan_array *array, fars
     if (!fsp_entry_operator(entry, array, op, &fold->op))
         return false;
     fold->standard_identity = fsp_identity(array->spec.type, op);
+    fold->kernel = op == FARSPAN_SUM ? fsp_kernels_of(array)->sum : NULL;
     return true;
 }
 
@@ -31,6 +32,10 @@ void fsp_fold_run(const struct fsp_fold *fold, void *value, const void *elements
 {
     const farspan_operator *op = &fold->op;
     const char *next = elements;
+    if (fold->kernel) {
+        fold->kernel(elements, count, value);
+        return;
+    }
     if (!fold->commutes || count < 4) {
         for (size_t i = 0; i < count; i++)
             op->combine(op->context, value, next + i * op->size, 1);
@@ -39,8 +44,11 @@ void fsp_fold_run(const struct fsp_fold *fold, void *value, const void *elements
     alignas(FSP_LINE) char lanes[LANE_BYTES];
     size_t width = fsp_min(count, sizeof lanes / op->size);
     memcpy(lanes, next, width * op->size);
-    for (size_t done = width; done < count; done += width)
+    for (size_t done = width; done < count; done += width) {
+        for (size_t byte = 0; byte < sizeof lanes; byte += FSP_CACHE_LINE)
+            fsp_prefetch(next + done * op->size, byte + FSP_READ_AHEAD);
         op->combine(op->context, lanes, next + done * op->size, fsp_min(width, count - done));
+    }
     for (; width > 1; width -= width / 2)
         op->combine(op->context, lanes, lanes + (width - width / 2) * op->size, width / 2);
     op->combine(op->context, value, lanes, 1);

@@ -11,6 +11,7 @@ struct fsp_fold {
     farspan_operator op;
     const void *identity;
     bool commutes;
+    void (*kernel)(const void *elements, size_t count, void *value); /* Or NULL, to use `op`. */
     union fsp_value standard_identity; /* Where `identity` may point: do not copy the struct. */
 };
 

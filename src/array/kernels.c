@@ -1,14 +1,17 @@
 #include "array/kernels.h"
 
+#include "array/work.h"
+
 #include <math.h>
 
 /* X(tag, T, W): arithmetic is done in W, so that integers wrap round. Signed ones use those loops too. */
 #define ARITHMETIC_TYPES(X)                                                                                            \
     X(u8, uint8_t, unsigned)                                                                                           \
     X(u16, uint16_t, unsigned)                                                                                         \
-    X(u32, uint32_t, uint32_t) X(u64, uint64_t, uint64_t) X(f32, float, float) X(f64, double, double)                  \
-        X(ld, long double, long double) X(c32, float _Complex, float _Complex)                                         \
-            X(c64, double _Complex, double _Complex) X(cld, long double _Complex, long double _Complex)
+    X(u32, uint32_t, uint32_t)                                                                                         \
+    X(u64, uint64_t, uint64_t) X(f32, float, float) X(f64, double, double) X(ld, long double, long double)             \
+        X(c32, float _Complex, float _Complex) X(c64, double _Complex, double _Complex)                                \
+            X(cld, long double _Complex, long double _Complex)
 #define INTEGER_TYPES(X)                                                                                               \
     X(i8, int8_t)                                                                                                      \
     X(i16, int16_t) X(i32, int32_t) X(i64, int64_t) X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) X(u64, uint64_t)
@@ -52,6 +55,29 @@ enum { LANES = 8 };
             ((T *)cells)[offsets[i]] += ((const T *)values)[i];                                                        \
     }
 ARITHMETIC_TYPES(DEFINE_ARITHMETIC)
+
+/* Defines sum_f32 and sum_f64, whose lanes are a cache line of the 16-byte vectors that every target has. */
+#define DEFINE_SUM(tag, T)                                                                                             \
+    static void sum_##tag(const void *elements, size_t count, void *sum)                                               \
+    {                                                                                                                  \
+        enum { WIDTH = FSP_CACHE_LINE / sizeof(T) };                                                                   \
+        T __attribute__((vector_size(16))) lanes[4] = {0}, next;                                                       \
+        T totals[WIDTH], total = 0;                                                                                    \
+        const T *x = elements;                                                                                         \
+        for (; count >= WIDTH; count -= WIDTH, x += WIDTH) {                                                           \
+            fsp_prefetch(x, FSP_READ_AHEAD);                                                                           \
+            for (size_t i = 0; i < 4; i++) {                                                                           \
+                memcpy(&next, x + i * WIDTH / 4, sizeof next);                                                         \
+                lanes[i] += next;                                                                                      \
+            }                                                                                                          \
+        }                                                                                                              \
+        memcpy(totals, lanes, sizeof totals);                                                                          \
+        for (size_t lane = 0; lane < WIDTH; lane++)                                                                    \
+            total += totals[lane] + (lane < count ? x[lane] : 0);                                                      \
+        *(T *)sum += total;                                                                                            \
+    }
+DEFINE_SUM(f32, float)
+DEFINE_SUM(f64, double)
 
 /* Defines scan_min_f64, scan_max_f64, count_f64, extreme_f64 and to_double_f64, and so on. */
 #define DEFINE_ORDERED(tag, T, IS_NAN)                                                                                 \
@@ -132,8 +158,8 @@ const struct fsp_kernels *fsp_kernels_of(const farspan_array *array)
                                               [FARSPAN_U16] = {ARITHMETIC(u16), ORDERED(u16), .to_index = to_index_u16},
                                               [FARSPAN_U32] = {ARITHMETIC(u32), ORDERED(u32), .to_index = to_index_u32},
                                               [FARSPAN_U64] = {ARITHMETIC(u64), ORDERED(u64), .to_index = to_index_u64},
-                                              [FARSPAN_F32] = {ARITHMETIC(f32), ORDERED(f32)},
-                                              [FARSPAN_F64] = {ARITHMETIC(f64), ORDERED(f64)},
+                                              [FARSPAN_F32] = {ARITHMETIC(f32), ORDERED(f32), .sum = sum_f32},
+                                              [FARSPAN_F64] = {ARITHMETIC(f64), ORDERED(f64), .sum = sum_f64},
                                               [FARSPAN_LONG_DOUBLE] = {ARITHMETIC(ld), ORDERED(ld)},
                                               [FARSPAN_COMPLEX_F32] = {ARITHMETIC(c32), .count = count_c32},
                                               [FARSPAN_COMPLEX_F64] = {ARITHMETIC(c64), .count = count_c64},

@@ -10,6 +10,8 @@ typedef void fsp_scan_fn(void *out, const void *in, size_t count, void *carry, b
 /* A slot is NULL where the type has no such operation. */
 struct fsp_kernels {
     fsp_scan_fn *scan[FARSPAN_MAX + 1]; /* By operation. */
+    /* Adds the elements to `*sum`. Only for floats and doubles. */
+    void (*sum)(const void *elements, size_t count, void *sum);
     /* Adds the products to `*sum`. */
     void (*dot)(const void *a, const void *b, size_t count, void *sum);
     /* Adds `values[i]` to `cells[offsets[i]]`. */

@@ -19,6 +19,15 @@ size_t fsp_work_grain(size_t count, size_t element);
 /* Allocates `count` elements for free() to release, unless `*status` is a failure already or becomes one. */
 void *fsp_work_allocate(const char *call, size_t count, size_t element, farspan_status *status);
 
+/* Asks for the cache line `ahead` bytes after `address`, which need not exist. The hardware's own prefetching stops at
+ * each page, and does not follow many streams. */
+static inline void fsp_prefetch(const void *address, size_t ahead)
+{
+    __builtin_prefetch((const void *)((uintptr_t)address + ahead));
+}
+
+enum { FSP_CACHE_LINE = 64, FSP_READ_AHEAD = 2048 };
+
 /* A memcpy() on the executor. */
 void fsp_work_copy(farspan_executor *executor, void *dest, const void *src, size_t len);
 

@@ -20,15 +20,21 @@ static inline uint64_t load(const char *keys, size_t row, size_t size)
     return bits;
 }
 
+/* A conditional that the compiler does not turn into a branch. */
+static inline size_t pick(size_t condition, size_t if_one, size_t if_zero)
+{
+    return if_zero ^ ((if_zero ^ if_one) & (0 - condition));
+}
+
 /* Each choice waits for the one before, and no branch could guess it. So work from both ends at once, without branches,
  * and for as many steps as cannot exhaust a side. Leaves one side empty. */
 static inline __attribute__((always_inline)) void merge_window(const struct merging *job, struct window *window,
-                                                               size_t size, uint64_t infinity)
+                                                               size_t size, uint64_t infinity, size_t value_size)
 {
     const char *keys = job->src.keys, *values = job->src.values;
     struct fsp_rows dest = job->dest;
     struct window w = *window;
-    size_t value_size = job->format->value_size, back = w.out + (w.left_end - w.left) + (w.right_end - w.right);
+    size_t back = w.out + (w.left_end - w.left) + (w.right_end - w.right);
     uint64_t flip = job->format->flip;
     for (size_t steps; (steps = fsp_min(w.left_end - w.left, w.right_end - w.right)) > 0;)
         for (size_t stop = w.out + steps; w.out < stop; w.out++) {
@@ -36,7 +42,7 @@ static inline __attribute__((always_inline)) void merge_window(const struct merg
                                  fsp_code_of(load(keys, w.left, size), size, infinity, flip);
             size_t left_last = fsp_code_of(load(keys, w.right_end - 1, size), size, infinity, flip) <
                                fsp_code_of(load(keys, w.left_end - 1, size), size, infinity, flip);
-            size_t first = right_first ? w.right : w.left, last = (left_last ? w.left_end : w.right_end) - 1;
+            size_t first = pick(right_first, w.right, w.left), last = pick(left_last, w.left_end, w.right_end) - 1;
             memcpy(dest.keys + w.out * size, keys + first * size, size);
             memcpy(dest.keys + --back * size, keys + last * size, size);
             if (value_size) {
@@ -67,7 +73,10 @@ static size_t rows_from_left(const struct merging *job, size_t rows)
 
 #define MERGE(name, U, infinity)                                                                                       \
     case FSP_KEY_##name:                                                                                               \
-        merge_window(job, &window, sizeof(U), infinity);                                                               \
+        if (format->value_size)                                                                                        \
+            merge_window(job, &window, sizeof(U), infinity, format->value_size);                                       \
+        else                                                                                                           \
+            merge_window(job, &window, sizeof(U), infinity, 0);                                                        \
         break;
 
 static farspan_status merge_range(void *context, size_t begin, size_t end, int worker)

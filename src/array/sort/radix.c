@@ -5,7 +5,7 @@
 #include "array/sort/radix.h"
 
 enum {
-    CHUNK = 512,         /* Codes computed at a time. */
+    CHUNK = 128,         /* Codes computed at a time. */
     TINY = 16,           /* Up to so many rows are ranked by comparing all pairs. */
     LEAF = 1 << 15,      /* Up to so many are sorted in the cache. */
     DIGIT_BITS = 11,     /* At most, for one counting pass. */
@@ -100,9 +100,11 @@ static void sort_tiny(const struct task *task)
 }
 
 /* Turns the codes in `words` into (digits << 32 | row), in order. The digits are 2 * bits long. */
-static void order_words(struct fsp_radix_desk *desk, size_t count, uint64_t least, int shift, int bits)
+static void order_words(const struct task *task, uint64_t least, int shift, int bits)
 {
-    uint64_t *words = desk->words, *spare = desk->spare, mask = (UINT64_C(1) << bits) - 1;
+    size_t count = task->count, size = task->format->key_size;
+    const char *dest = task->other.keys, *following = task->rows.keys + count * size;
+    uint64_t *words = task->desk->words, *spare = task->desk->spare, mask = (UINT64_C(1) << bits) - 1;
     uint32_t low[1 << DIGIT_BITS], high[1 << DIGIT_BITS], low_start = 0, high_start = 0;
     memset(low, 0, sizeof *low << bits);
     memset(high, 0, sizeof *high << bits);
@@ -119,10 +121,15 @@ static void order_words(struct fsp_radix_desk *desk, size_t count, uint64_t leas
         low_start += lows;
         high_start += highs;
     }
-    for (size_t i = 0; i < count; i++)
+    /* These passes leave memory idle: fetch where the rows will go, and the bucket that is sorted next. */
+    for (size_t i = 0; i < count; i++) {
+        fsp_prefetch(dest, i * size);
         spare[low[words[i] >> 32 & mask]++] = words[i];
-    for (size_t i = 0; i < count; i++)
+    }
+    for (size_t i = 0; i < count; i++) {
+        fsp_prefetch(following, i * size);
         words[high[spare[i] >> (32 + bits)]++] = spare[i];
+    }
 }
 
 static void sort_leaf(const struct task *task)
@@ -138,7 +145,7 @@ static void sort_leaf(const struct task *task)
     /* Some hundred times as many digits as rows, so that few rows tie. */
     int range = bit_length(greatest - least), bits = min_int((bit_length(count) + 8) / 2, DIGIT_BITS);
     int shift = range - min_int(range, 2 * bits);
-    order_words(task->desk, count, least, shift, bits);
+    order_words(task, least, shift, bits);
     fsp_rows_gather(task->format, task->other, task->rows, words, count);
     /* Sorting n rows overwrites the first n words, which by then have all been read. */
     for (size_t end = 1; shift > 0 && end < count; end++) {
@@ -166,7 +173,10 @@ struct split {
 static size_t chunk_codes(const struct task *task, size_t begin, size_t end, uint64_t *codes)
 {
     size_t count = fsp_min(end - begin, CHUNK);
-    fsp_rows_codes(task->format, task->rows.keys + begin * task->format->key_size, count, codes);
+    const char *keys = task->rows.keys + begin * task->format->key_size;
+    for (size_t byte = 0; byte < count * task->format->key_size; byte += FSP_CACHE_LINE)
+        fsp_prefetch(keys, byte + FSP_READ_AHEAD);
+    fsp_rows_codes(task->format, keys, count, codes);
     return count;
 }
 
@@ -235,13 +245,17 @@ static farspan_status scatter_slice(void *context, size_t begin, size_t end, int
     const struct split *split = context;
     const struct task *task = split->task;
     size_t *next = task->desk[begin / split->slice_rows].next;
+    const char *dest = task->other.keys;
+    size_t size = task->format->key_size;
     const uint16_t *bucket_of_bin = task->desk->bucket_of_bin;
     uint64_t least = split->least;
     int shift = split->shift;
     for (uint64_t codes[CHUNK]; begin < end; begin += CHUNK) {
         size_t count = chunk_codes(task, begin, end, codes);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             codes[i] = next[bucket_of_bin[(codes[i] - least) >> shift]]++;
+            fsp_prefetch(dest, codes[i] * size + FSP_CACHE_LINE);
+        }
         fsp_rows_scatter(task->format, task->other, fsp_rows_from(task->format, task->rows, begin), codes, count);
     }
     return FARSPAN_OK;
