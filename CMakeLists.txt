@@ -32,7 +32,8 @@ foreach(folder src/match src/tools/farspan src/tools/match examples/runtime exam
                tests/runtime tests/match python examples/openshmem bench/openshmem tests/openshmem
                examples/coarray bench/coarray
                examples/array bench/array tests/array
-               examples/cluster bench/cluster tests/cluster)
+               examples/cluster bench/cluster tests/cluster
+               examples/gpu bench/gpu tests/gpu)
     file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
     if(present)
         # Objects stay out of bench/, examples/ and tests/, where a folder could take a program's name.

@@ -14,12 +14,14 @@
 #include <farspan/atomic.h>
 #include <farspan/backend.h>
 #include <farspan/collective.h>
+#include <farspan/device.h>
 #include <farspan/env.h>
 #include <farspan/executor.h>
 #include <farspan/failure.h>
 #include <farspan/heap.h>
 #include <farspan/lock.h>
 #include <farspan/map.h>
+#include <farspan/memory.h>
 #include <farspan/message.h>
 #include <farspan/npy.h>
 #include <farspan/operator.h>
@@ -31,6 +33,7 @@
 #include <farspan/shared.h>
 #include <farspan/signal.h>
 #include <farspan/status.h>
+#include <farspan/stream.h>
 #include <farspan/strided.h>
 #include <farspan/task.h>
 #include <farspan/team.h>

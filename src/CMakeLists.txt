@@ -1,12 +1,22 @@
 # libfarspan. Its objects are a library of their own so that unit tests and the launcher can reach hidden symbols.
 add_library(farspan-objects OBJECT
     base/event.c
+    base/module.c
     base/numa.c
     base/settings.c
     base/status.c
     base/system.c
     engine/loopback.c
     exec/executor.c
+    exec/gpu/alloc.c
+    exec/gpu/blocks.c
+    exec/gpu/device.c
+    exec/gpu/event.c
+    exec/gpu/memory.c
+    exec/gpu/section.c
+    exec/gpu/staging.c
+    exec/gpu/stream.c
+    exec/gpu/vendors.c
     exec/loop.c
     exec/reduce.c
     exec/task.c
@@ -32,6 +42,14 @@ add_library(farspan-objects OBJECT
     runtime/collective/staged.c
     runtime/departure.c
     runtime/env.c
+    runtime/gpu/access.c
+    runtime/gpu/choose.c
+    runtime/gpu/collective.c
+    runtime/gpu/pieces.c
+    runtime/gpu/plan.c
+    runtime/gpu/stage.c
+    runtime/gpu/team.c
+    runtime/gpu/window.c
     runtime/launch.c
     runtime/memory/arena.c
     runtime/memory/heap.c
@@ -73,11 +91,11 @@ add_library(farspan-objects OBJECT
     runtime/wait.c
 )
 target_include_directories(farspan-objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(farspan-objects PRIVATE FSP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(farspan-objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(farspan-objects PRIVATE FSP_VERSION="${PROJECT_VERSION}" FSP_BIN_TO_LIB="${FARSPAN_BIN_TO_LIB}")
+target_link_libraries(farspan-objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} ${CMAKE_DL_LIBS})
 
 add_library(farspan SHARED $<TARGET_OBJECTS:farspan-objects>)
-target_link_libraries(farspan PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(farspan PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${CMAKE_DL_LIBS})
 farspan_export_library(farspan farspan)
 
 add_subdirectory(engine)

@@ -3,7 +3,13 @@
  * Each member passes its own `executor`, or NULL for the calling thread. A result's bits never depend on it.
  * The arrays of one call are on one team. They may differ in layout, at the cost of a temporary copy. Halos are neither
  * read nor written. An element of a replicated array counts once. Where order matters, it is that of flat indices.
- * A value or a result passed as `void *` is one element. A bad argument changes no array. */
+ * A value or a result passed as `void *` is one element. A bad argument changes no array.
+ *
+ * If the first array is in device or managed memory, these run on its GPU, after the work queued on `executor`, and are
+ * complete on return: fill and copy; and on integers and reals of 32 or 64 bits, combine, axpby, reduce, dot, the two
+ * scans and sort. Their other array may be in any space. The rest run on the host, and for an array in device memory
+ * fail with FARSPAN_ERR_UNSUPPORTED. On a GPU, a scan of reals may round differently from run to run, and a sort leaves
+ * the order among zeros, and among NaNs, open. */
 #ifndef FARSPAN_ALGORITHM_H
 #define FARSPAN_ALGORITHM_H
 
@@ -27,6 +33,11 @@ FARSPAN_API farspan_status farspan_array_copy(farspan_executor *executor, farspa
 /** Combines each element of `dest` with that of `src`, as in `dest += src`. */
 FARSPAN_API farspan_status farspan_array_combine(farspan_executor *executor, farspan_array *dest,
                                                  const farspan_array *src, farspan_op op);
+
+/** `dest = a * src + b * dest`, on integers and reals of 32 or 64 bits. If `b` is 0, what `dest` held does not matter.
+ *  `src` may be `dest`. */
+FARSPAN_API farspan_status farspan_array_axpby(farspan_executor *executor, farspan_array *dest, const void *a,
+                                               const farspan_array *src, const void *b);
 
 /** Elements that are adjacent in memory, and differ only in their last index. */
 typedef struct {

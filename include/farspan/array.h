@@ -6,6 +6,7 @@
 #ifndef FARSPAN_ARRAY_H
 #define FARSPAN_ARRAY_H
 
+#include <farspan/memory.h>
 #include <farspan/operator.h>
 #include <farspan/team.h>
 
@@ -44,10 +45,14 @@ typedef struct {
     int ndims;
     size_t shape[FARSPAN_ARRAY_MAX_DIMS]; /**< An extent may be 0. */
     farspan_layout layout;
+    farspan_space space;       /**< The same on every member. See farspan/algorithm.h for what runs on a GPU. */
+    int device;                /**< This member's, for device or managed memory. */
+    farspan_prefetch prefetch; /**< For managed memory: what to move around each algorithm that runs on the GPU. */
 } farspan_array_spec;
 
 /** One rank's part. The element with the local index (i, j) is at `data` plus `i * strides[0] + j * strides[1]`
- *  elements. Halo cells have local indices below 0, and from `shape` on. With no halo the part is contiguous. */
+ *  elements. Halo cells have local indices below 0, and from `shape` on. With no halo the part is contiguous.
+ *  In device memory, `data` is for kernels. */
 typedef struct {
     void *data;   /**< NULL if the part is empty. It lasts until the array is redistributed, resized or destroyed. */
     size_t count; /**< Of its elements, without halos. */

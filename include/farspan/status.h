@@ -45,7 +45,8 @@ FARSPAN_BEGIN_DECLS
     X(ERR_RANGE, 14, "an access is outside its window")                                                                \
     X(ERR_TRUNCATED, 15, "a message is longer than the buffer that receives it")                                       \
     X(ERR_NOT_READY, 16, "a ready send found no receive posted")                                                       \
-    X(ERR_BUFFER_FULL, 17, "the attached buffer has no room for a buffered send")
+    X(ERR_BUFFER_FULL, 17, "the attached buffer has no room for a buffered send")                                      \
+    X(ERR_DEVICE, 18, "a GPU or its library reported an error")
 
 #define FARSPAN_STATUS_ENUMERATOR(name, value, meaning) FARSPAN_##name = (value),
 typedef enum { FARSPAN_STATUSES(FARSPAN_STATUS_ENUMERATOR) } farspan_status;

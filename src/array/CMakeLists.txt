@@ -3,9 +3,16 @@ add_library(farspan-array-objects OBJECT
     access.c
     array.c
     axis.c
+    axpby.c
     copy.c
     entry.c
     fold.c
+    gpu/bench.c
+    gpu/fold.c
+    gpu/map.c
+    gpu/ring.c
+    gpu/shift.c
+    gpu/sort.c
     halo.c
     histogram.c
     indexed.c

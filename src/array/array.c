@@ -27,10 +27,11 @@ static farspan_status allocate_part(farspan_array *array)
     farspan_array_view *local = &array->local;
     *local = fsp_array_geometry(array, array->rank, &origin);
     size_t cells = local->count ? (size_t)local->strides[0] * (local->shape[0] + 2 * array->axes[0].halo) : 0;
-    farspan_status status = fsp_store_create(&array->store, array->team, cells * array->element);
+    farspan_status status =
+        fsp_store_create(&array->store, array->team, array->spec.space, array->spec.device, cells * array->element);
     if (status != FARSPAN_OK || cells == 0)
         return status;
-    local->data = fsp_store_pointer(&array->store, array->rank) + origin * array->element;
+    local->data = array->store.mine + origin * array->element;
     array->stretch = 1;
     for (int d = array->ndims - 1; d >= 0; d--) {
         array->stretch *= local->shape[d];
@@ -88,7 +89,7 @@ farspan_status farspan_array_destroy(farspan_array *array)
     struct fsp_entry entry;
     if (!array)
         return FARSPAN_OK;
-    if (!fsp_entry_open(&entry, __func__, array))
+    if (!fsp_entry_open_anywhere(&entry, __func__, NULL, array))
         return entry.status;
     fsp_entry_require(&entry, !fsp_halo_busy(array->halo), "a halo exchange has not been finished");
     farspan_status status = fsp_entry_agree(&entry);
@@ -98,5 +99,5 @@ farspan_status farspan_array_destroy(farspan_array *array)
 farspan_status farspan_array_sync(const farspan_array *array)
 {
     struct fsp_entry entry;
-    return fsp_entry_open(&entry, __func__, array) ? farspan_barrier(array->team) : entry.status;
+    return fsp_entry_open_anywhere(&entry, __func__, NULL, array) ? farspan_barrier(array->team) : entry.status;
 }

@@ -3,6 +3,7 @@
 #include "array/copy.h"
 
 #include "array/entry.h"
+#include "array/gpu/gpu.h"
 #include "array/halo.h"
 #include "array/patch.h"
 
@@ -79,6 +80,8 @@ static farspan_status transfer(const char *call, farspan_executor *executor, con
                                const farspan_array *src)
 {
     struct copying job = {.dest = dest, .src = src, .blocks = is_in_blocks(dest) ? dest : src};
+    if (fsp_array_aligned(dest, src) && (fsp_array_on_gpu(dest) || fsp_array_on_gpu(src)))
+        return farspan_agree(dest->team, fsp_gpu_array_copy_part(call, dest, src));
     if (fsp_array_aligned(dest, src)) {
         size_t count = dest == src ? 0 : dest->local.count;
         return farspan_agree(dest->team,
@@ -129,7 +132,7 @@ farspan_status fsp_array_align(const char *call, farspan_executor *executor, con
 farspan_status farspan_array_copy(farspan_executor *executor, farspan_array *dest, const farspan_array *src)
 {
     struct fsp_entry entry;
-    if (!fsp_entry_open(&entry, __func__, dest))
+    if (!fsp_entry_open_anywhere(&entry, __func__, executor, dest))
         return entry.status;
     fsp_entry_operand(&entry, "source", src, dest, FSP_SAME_SHAPE | FSP_SAME_TYPE);
     farspan_status status = fsp_entry_agree(&entry);
@@ -156,7 +159,7 @@ static farspan_status rebuild(struct fsp_entry *entry, farspan_array *array, con
 farspan_status farspan_array_redistribute(farspan_array *array, const farspan_layout *layout)
 {
     struct fsp_entry entry;
-    if (!fsp_entry_open(&entry, __func__, array))
+    if (!fsp_entry_open_anywhere(&entry, __func__, NULL, array))
         return entry.status;
     farspan_array_spec spec = array->spec;
     spec.layout = layout ? *layout : (farspan_layout){0};
@@ -166,7 +169,7 @@ farspan_status farspan_array_redistribute(farspan_array *array, const farspan_la
 farspan_status farspan_array_resize(farspan_array *array, const size_t *shape)
 {
     struct fsp_entry entry;
-    if (!fsp_entry_open(&entry, __func__, array))
+    if (!fsp_entry_open_anywhere(&entry, __func__, NULL, array))
         return entry.status;
     farspan_array_spec spec = array->spec;
     memcpy(spec.layout.grid, array->asked_grid, sizeof spec.layout.grid);

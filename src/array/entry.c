@@ -1,4 +1,5 @@
 #include "array/entry.h"
+#include "exec/gpu/stream.h"
 
 #include <farspan/collective.h>
 
@@ -27,7 +28,27 @@ bool fsp_entry_open_team(struct fsp_entry *entry, const char *call, farspan_team
     return fsp_entry_require(entry, team, "the team is NULL");
 }
 
+static bool check_space(struct fsp_entry *entry, const char *name, const farspan_array *array)
+{
+    if (entry->anywhere || array->spec.space != FARSPAN_SPACE_DEVICE)
+        return true;
+    entry->status = farspan_fail(FARSPAN_ERR_UNSUPPORTED,
+                                 "%s: this runs on the host, but the %s of %s is in device memory; use managed memory, "
+                                 "or a copy on the host",
+                                 entry->call, name, fsp_type_phrase(array).text);
+    return false;
+}
+
 bool fsp_entry_open(struct fsp_entry *entry, const char *call, const farspan_array *array)
+{
+    if (!fsp_entry_open_anywhere(entry, call, NULL, array))
+        return false;
+    entry->anywhere = false;
+    return check_space(entry, "array", array);
+}
+
+bool fsp_entry_open_anywhere(struct fsp_entry *entry, const char *call, farspan_executor *executor,
+                             const farspan_array *array)
 {
     if (!array) {
         entry->status = farspan_fail(FARSPAN_ERR_ARG, "%s: the array is NULL", call);
@@ -35,6 +56,9 @@ bool fsp_entry_open(struct fsp_entry *entry, const char *call, const farspan_arr
     }
     bool usable = fsp_entry_open_team(entry, call, array->team);
     entry->values[TERM_ARRAYS] = array->serial;
+    entry->anywhere = true;
+    if (usable && fsp_stream_of(executor))
+        entry->status = fsp_stream_wait(call, executor);
     return usable;
 }
 
@@ -55,7 +79,8 @@ bool fsp_entry_operand(struct fsp_entry *entry, const char *name, const farspan_
                        const farspan_array *model, unsigned same)
 {
     if (!fsp_entry_require(entry, operand, "the %s is NULL", name) ||
-        !fsp_entry_require(entry, operand->team == entry->team, "the %s is on another team", name))
+        !fsp_entry_require(entry, operand->team == entry->team, "the %s is on another team", name) ||
+        !check_space(entry, name, operand))
         return false;
     entry->values[TERM_ARRAYS] = fsp_digest(entry->values[TERM_ARRAYS], &operand->serial, sizeof operand->serial);
     const farspan_array_spec *is = &operand->spec, *wanted = &model->spec;
@@ -93,7 +118,7 @@ bool fsp_entry_spec(struct fsp_entry *entry, const farspan_array_spec *spec)
     if (entry->status != FARSPAN_OK)
         return false;
     const farspan_layout *layout = &plan.spec.layout;
-    uint64_t digest = layout->replicated;
+    uint64_t digest = (uint64_t)plan.spec.space << 1 | layout->replicated;
     for (int d = 0; d < plan.ndims; d++) {
         const uint64_t words[] = {layout->distribution[d], layout->block[d], (uint64_t)plan.asked_grid[d],
                                   layout->halo[d], layout->periodic[d]};

@@ -12,6 +12,7 @@ struct fsp_entry {
     const char *call;
     farspan_team *team;
     farspan_status status;
+    bool anywhere; /* The call takes arrays in device memory. */
     int terms;
     const char *names[FSP_ENTRY_TERMS];
     uint64_t values[FSP_ENTRY_TERMS];
@@ -20,6 +21,10 @@ struct fsp_entry {
 /* After false there is no team to agree with: return `entry->status`. */
 bool fsp_entry_open(struct fsp_entry *entry, const char *call, const farspan_array *array);
 bool fsp_entry_open_team(struct fsp_entry *entry, const char *call, farspan_team *team);
+
+/* Those two refuse arrays in device memory. This one does not, and waits for `executor`, which may be NULL. */
+bool fsp_entry_open_anywhere(struct fsp_entry *entry, const char *call, farspan_executor *executor,
+                             const farspan_array *array);
 
 /* Fails with FARSPAN_ERR_ARG unless `holds`. */
 bool fsp_entry_require(struct fsp_entry *entry, bool holds, const char *format, ...) FARSPAN_PRINTF(3, 4);

@@ -2,10 +2,15 @@
  * included, so an exchange is a single step whatever the width. Sender and receiver list them in the same order. */
 #include "array/halo.h"
 
+#include "array/gpu/gpu.h"
+#include "runtime/gpu/team.h"
+
 #include <farspan/collective.h>
 #include <farspan/message.h>
 
 #include <stdlib.h>
+
+#define CALL "a halo exchange"
 
 /* Along one axis: cells of the receiver's, from `to` on, that stand for indices of the owner's, from `from` on. Both
  * count from the start of the lower halo. */
@@ -37,7 +42,8 @@ struct side {
 struct fsp_halo {
     farspan_team *team; /* Its own, so that no receive of the user's can take its messages. */
     struct side out, in;
-    farspan_request **requests; /* Receives, then sends. */
+    farspan_request **requests;          /* Receives, then sends. */
+    struct fsp_ring_transfer *transfers; /* By member, if the ring of the array's team carries the messages. */
     bool busy;
 };
 
@@ -144,7 +150,9 @@ static bool plan_side(const farspan_array *array, struct side *side)
            (side->messages = calloc(fsp_min(choices, (size_t)array->ranks), sizeof *side->messages));
     if (fits) {
         list_boxes(array, side, spans, counts, choices);
-        fits = (side->buffer = malloc(fsp_max(place_boxes(array, side), 1)));
+        farspan_space space = fsp_array_on_gpu(array) ? FARSPAN_SPACE_DEVICE : FARSPAN_SPACE_HOST;
+        fits = farspan_memory_alloc(space, array->spec.device, place_boxes(array, side), (void **)&side->buffer) ==
+               FARSPAN_OK;
     }
     for (int d = 0; d < array->ndims; d++)
         free(spans[d]);
@@ -172,6 +180,8 @@ farspan_status fsp_halo_create(const char *call, farspan_array *array)
         farspan_agree(array->team, plan(array) ? FARSPAN_OK
                                                : farspan_fail(FARSPAN_ERR_NOMEM,
                                                               "%s: no memory to exchange halos of %zu", call, widest));
+    if (status == FARSPAN_OK && fsp_array_on_gpu(array))
+        status = fsp_gpu_array_plan_ring(call, array, &array->halo->transfers);
     return status == FARSPAN_OK ? farspan_team_split(array->team, 0, array->rank, &array->halo->team) : status;
 }
 
@@ -179,7 +189,7 @@ static void free_side(struct side *side)
 {
     free(side->boxes);
     free(side->messages);
-    free(side->buffer);
+    farspan_memory_free(side->buffer);
 }
 
 void fsp_halo_destroy(struct fsp_halo *halo)
@@ -190,6 +200,7 @@ void fsp_halo_destroy(struct fsp_halo *halo)
     free_side(&halo->out);
     free_side(&halo->in);
     free(halo->requests);
+    free(halo->transfers);
     free(halo);
 }
 
@@ -201,8 +212,9 @@ bool fsp_halo_busy(const struct fsp_halo *halo)
 /* Packs what is sent, or unpacks what was received. */
 static farspan_status copy_boxes(const farspan_array *array, const struct side *side)
 {
-    char *memory = fsp_store_pointer(&array->store, array->rank);
-    farspan_status status = FARSPAN_OK;
+    char *memory = array->store.mine;
+    farspan_executor *bench = NULL;
+    farspan_status status = fsp_array_on_gpu(array) ? fsp_bench_take(array->spec.device, &bench) : FARSPAN_OK;
     for (size_t i = 0; i < side->box_count && status == FARSPAN_OK; i++) {
         const struct box *box = &side->boxes[i];
         struct fsp_section section = {.block = array->element};
@@ -214,34 +226,43 @@ static farspan_status copy_boxes(const farspan_array *array, const struct side *
             in_buffer *= (ptrdiff_t)box->shape[d];
         }
         char *cells = memory + box->offset, *packed = side->buffer + box->packed;
-        status = farspan_copy_strided(side->sending ? packed : cells, side->sending ? cells : packed, section.block,
-                                      section.ndims, section.dims);
+        char *dest = side->sending ? packed : cells, *src = side->sending ? cells : packed;
+        status = bench ? fsp_bench_copy(CALL, bench, dest, src, &section)
+                       : farspan_copy_strided(dest, src, section.block, section.ndims, section.dims);
     }
-    return status;
+    return bench ? fsp_bench_finish(CALL, bench, status) : status;
 }
 
 static farspan_status start_messages(const farspan_array *array, struct fsp_halo *halo)
 {
-    farspan_status status = copy_boxes(array, &halo->out);
+    farspan_status status = fsp_team_wait(CALL, array->team);
+    if (status == FARSPAN_OK)
+        status = copy_boxes(array, &halo->out);
     char *from_self = NULL;
     for (size_t i = 0; i < halo->in.message_count && status == FARSPAN_OK; i++) {
         const struct message *message = &halo->in.messages[i];
         char *buffer = halo->in.buffer + message->offset;
         if (message->peer == array->rank)
             from_self = buffer;
+        else if (halo->transfers)
+            halo->transfers[message->peer] = (struct fsp_ring_transfer){.receive = buffer, .receive_len = message->len};
         else
             status = farspan_receive_start(halo->team, message->peer, 0, buffer, message->len, &halo->requests[i]);
     }
     for (size_t i = 0; i < halo->out.message_count && status == FARSPAN_OK; i++) {
         const struct message *message = &halo->out.messages[i];
         const char *buffer = halo->out.buffer + message->offset;
-        if (message->peer == array->rank && from_self)
-            memcpy(from_self, buffer, message->len);
-        else
+        if (message->peer == array->rank && from_self) {
+            status = farspan_copy_strided(from_self, buffer, message->len, 0, NULL);
+        } else if (halo->transfers) {
+            halo->transfers[message->peer].send = buffer;
+            halo->transfers[message->peer].send_len = message->len;
+        } else {
             status = farspan_send_start(halo->team, message->peer, 0, buffer, message->len, FARSPAN_SEND_STANDARD,
                                         &halo->requests[halo->in.message_count + i]);
+        }
     }
-    return status;
+    return status == FARSPAN_OK && halo->transfers ? fsp_ring_exchange(CALL, array->team, halo->transfers) : status;
 }
 
 static farspan_status wait_for_messages(struct fsp_halo *halo)
@@ -290,6 +311,8 @@ farspan_status farspan_array_exchange_finish(farspan_array *array)
         return status;
     array->halo->busy = false;
     status = wait_for_messages(array->halo);
+    if (status == FARSPAN_OK)
+        status = fsp_team_wait(CALL, array->team);
     return status == FARSPAN_OK ? copy_boxes(array, &array->halo->in) : status;
 }
 

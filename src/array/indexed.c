@@ -121,7 +121,7 @@ static farspan_status answer_range(void *context, size_t begin, size_t end, int 
 {
     (void)worker;
     const struct traffic *job = context;
-    const char *cells = fsp_store_pointer(&job->table->store, job->table->rank);
+    const char *cells = job->table->store.mine;
     const uint64_t *asked = job->asked;
     char *answers = job->answers;
     size_t size = job->table->element;
@@ -133,7 +133,7 @@ static farspan_status answer_range(void *context, size_t begin, size_t end, int 
 /* On one thread, since offsets may repeat and their order decides the rounding. */
 static void apply(const struct traffic *job, size_t count)
 {
-    char *cells = fsp_store_pointer(&job->table->store, job->table->rank);
+    char *cells = job->table->store.mine;
     const farspan_operator *op = job->op;
     if (job->adding)
         fsp_kernels_of(job->table)->add_at(cells, job->asked, job->answers, count);

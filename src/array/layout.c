@@ -38,6 +38,9 @@ static farspan_status check_spec(const char *call, const farspan_array_spec *spe
 {
     if (element == 0)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: %d is no type", call, (int)spec->type);
+    if ((unsigned)spec->space > FARSPAN_SPACE_MANAGED || (unsigned)spec->prefetch > FARSPAN_PREFETCH_BOTH_WAYS)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: %d is no memory space, or %d no way to prefetch", call,
+                            (int)spec->space, (int)spec->prefetch);
     if (spec->ndims < 1 || spec->ndims > FSP_DIMS)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: an array has 1 to %d dimensions, not %d", call, FSP_DIMS,
                             spec->ndims);
@@ -60,7 +63,11 @@ static farspan_array_spec normalise(const farspan_array_spec *spec)
     farspan_array_spec result = {.type = spec->record_size ? (farspan_type)0 : spec->type,
                                  .record_size = spec->record_size,
                                  .ndims = spec->ndims,
-                                 .layout.replicated = layout->replicated};
+                                 .layout.replicated = layout->replicated,
+                                 .space = spec->space,
+                                 .device = spec->space >= FARSPAN_SPACE_DEVICE ? spec->device : 0,
+                                 .prefetch =
+                                     spec->space == FARSPAN_SPACE_MANAGED ? spec->prefetch : FARSPAN_PREFETCH_NONE};
     for (int d = 0; d < spec->ndims; d++) {
         result.shape[d] = spec->shape[d];
         result.layout.halo[d] = layout->halo[d];

@@ -29,12 +29,17 @@ struct fsp_range fsp_line_range(const farspan_array *array, int rank)
     return (struct fsp_range){fsp_min(flat, array->size), part.count};
 }
 
+bool fsp_line_is_in_place(const farspan_array *array, struct fsp_range range)
+{
+    struct fsp_range own = fsp_line_range(array, array->rank);
+    return parts_are_ranges(array) && array->stretch == array->local.count && own.count > 0 &&
+           own.begin == range.begin && own.count == range.count;
+}
+
 struct fsp_line fsp_line_open(const char *call, const farspan_array *array, struct fsp_range range,
                               farspan_status *status)
 {
-    struct fsp_range own = fsp_line_range(array, array->rank);
-    bool in_place = parts_are_ranges(array) && array->stretch == array->local.count && own.count > 0 &&
-                    own.begin == range.begin && own.count == range.count;
+    bool in_place = fsp_line_is_in_place(array, range);
     char *data = in_place ? array->local.data : fsp_work_allocate(call, range.count, array->element, status);
     return (struct fsp_line){array, range, data, !in_place};
 }

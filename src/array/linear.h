@@ -15,6 +15,9 @@ struct fsp_line {
 /* The range that suits `array`. */
 struct fsp_range fsp_line_range(const farspan_array *array, int rank);
 
+/* Whether the caller's part is that line already. */
+bool fsp_line_is_in_place(const farspan_array *array, struct fsp_range range);
+
 /* Local. Does nothing if `*status` is a failure, and may set it. Either way the line can be closed. */
 struct fsp_line fsp_line_open(const char *call, const farspan_array *array, struct fsp_range range,
                               farspan_status *status);

@@ -1,6 +1,7 @@
 /* Algorithms that treat each element on its own. */
 #include "array/copy.h"
 #include "array/entry.h"
+#include "array/gpu/gpu.h"
 
 #include <farspan/algorithm.h>
 #include <farspan/collective.h>
@@ -92,6 +93,8 @@ static farspan_status fill_run(void *context, void *out, const void *const *in, 
 
 farspan_status farspan_array_fill(farspan_executor *executor, farspan_array *array, const void *value)
 {
+    if (fsp_array_on_gpu(array))
+        return fsp_gpu_array_fill(__func__, executor, array, value);
     struct fsp_entry entry;
     if (!fsp_entry_open(&entry, __func__, array))
         return entry.status;
@@ -130,6 +133,8 @@ static farspan_status combine_with_itself(void *context, void *out, const void *
 farspan_status farspan_array_combine(farspan_executor *executor, farspan_array *dest, const farspan_array *src,
                                      farspan_op op)
 {
+    if (fsp_array_computes_on_gpu(dest))
+        return fsp_gpu_array_combine(__func__, executor, dest, src, op);
     struct fsp_entry entry;
     if (!fsp_entry_open(&entry, __func__, dest))
         return entry.status;

@@ -111,7 +111,9 @@ farspan_status farspan_array_part(const farspan_array *array, int rank, farspan_
         return status;
     size_t origin;
     *view = fsp_array_geometry(array, rank, &origin);
-    char *memory = view->count ? fsp_store_pointer(&array->store, rank) : NULL;
+    char *memory = !view->count          ? NULL
+                   : rank == array->rank ? array->store.mine
+                                         : fsp_store_pointer(&array->store, rank);
     view->data = memory ? memory + origin * array->element : NULL;
     return FARSPAN_OK;
 }

@@ -1,6 +1,7 @@
 /* Algorithms that turn an array into one value. */
 #include "array/copy.h"
 #include "array/fold.h"
+#include "array/gpu/gpu.h"
 #include "array/linear.h"
 
 #include <farspan/algorithm.h>
@@ -63,6 +64,8 @@ static void add_elements(const struct tally *tally, size_t position, const void 
 
 farspan_status farspan_array_reduce(farspan_executor *executor, const farspan_array *array, farspan_op op, void *result)
 {
+    if (fsp_array_computes_on_gpu(array))
+        return fsp_gpu_array_reduce(__func__, executor, array, op, result);
     struct fsp_entry entry;
     if (!fsp_entry_open(&entry, __func__, array))
         return entry.status;
@@ -103,6 +106,8 @@ static void add_products(const struct tally *tally, size_t position, const void 
 farspan_status farspan_array_dot(farspan_executor *executor, const farspan_array *a, const farspan_array *b,
                                  void *result)
 {
+    if (fsp_array_computes_on_gpu(a))
+        return fsp_gpu_array_dot(__func__, executor, a, b, result);
     struct fsp_entry entry;
     if (!fsp_entry_open(&entry, __func__, a))
         return entry.status;

@@ -1,6 +1,7 @@
 /* A scan reads its source twice: to total each range and so each rank, and then to scan each range from what precedes
  * it. The ranges are those of a reduction, so the bits do not depend on the executor. */
 #include "array/fold.h"
+#include "array/gpu/gpu.h"
 #include "array/linear.h"
 
 #include <farspan/algorithm.h>
@@ -86,6 +87,8 @@ static farspan_status scan(struct fsp_entry *entry, farspan_executor *executor, 
 static farspan_status scan_standard(const char *call, farspan_executor *executor, farspan_array *dest,
                                     const farspan_array *src, farspan_op op, bool exclusive)
 {
+    if (fsp_array_computes_on_gpu(dest))
+        return fsp_gpu_array_scan(call, executor, dest, src, op, exclusive);
     struct fsp_entry entry;
     if (!fsp_entry_open(&entry, call, dest))
         return entry.status;

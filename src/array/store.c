@@ -1,5 +1,6 @@
 #include "array/store.h"
 
+#include "array/gpu/gpu.h"
 #include "runtime/team/team.h"
 
 #include <farspan/collective.h>
@@ -11,7 +12,7 @@ enum { ALIGNMENT = 64 };
 
 struct fsp_thread_part {
     pthread_mutex_t lock;
-    char *data; /* In the same allocation. */
+    char *data; /* In the same allocation, if it is plain host memory. */
 };
 
 void fsp_section_repeat(struct fsp_section *section, size_t count, ptrdiff_t dest_stride, ptrdiff_t src_stride)
@@ -28,9 +29,11 @@ void fsp_section_repeat(struct fsp_section *section, size_t count, ptrdiff_t des
         section->dims[section->ndims++] = (farspan_dim){count, dest_stride, src_stride};
 }
 
-static farspan_status create_among_threads(struct fsp_store *store, size_t size)
+static farspan_status create_among_threads(struct fsp_store *store, int device, size_t size)
 {
-    struct fsp_thread_part *mine = calloc(1, sizeof *mine + ALIGNMENT + size);
+    bool plain = store->space == FARSPAN_SPACE_HOST;
+    void *block = NULL;
+    struct fsp_thread_part *mine = calloc(1, sizeof *mine + ALIGNMENT + (plain ? size : 0));
     store->parts = calloc((size_t)farspan_team_size(store->team), sizeof *store->parts);
     farspan_status status = FARSPAN_OK;
     if (mine && store->parts) {
@@ -39,27 +42,45 @@ static farspan_status create_among_threads(struct fsp_store *store, size_t size)
     } else {
         status = farspan_fail(FARSPAN_ERR_NOMEM, "no memory for a part of %zu bytes", size);
     }
+    if (status == FARSPAN_OK && !plain &&
+        (status = farspan_memory_alloc(store->space, device, size, &block)) == FARSPAN_OK)
+        status = farspan_memory_set(mine->data = block, 0, size);
     status = farspan_agree(store->team, status);
     if (status == FARSPAN_OK)
         status = farspan_allgather(store->team, &mine, store->parts, sizeof mine);
     if (status != FARSPAN_OK) {
+        farspan_memory_free(block);
         free(store->parts);
         free(mine);
     }
     return status;
 }
 
-farspan_status fsp_store_create(struct fsp_store *store, farspan_team *team, size_t size)
+farspan_status fsp_store_create(struct fsp_store *store, farspan_team *team, farspan_space space, int device,
+                                size_t size)
 {
-    *store = (struct fsp_store){.team = team};
-    return team->circle ? create_among_threads(store, size) : farspan_window_allocate(team, size, &store->window);
+    *store = (struct fsp_store){.team = team, .space = space, .size = size};
+    farspan_status status = team->circle ? create_among_threads(store, device, size)
+                            : space == FARSPAN_SPACE_HOST
+                                ? farspan_window_allocate(team, size, &store->window)
+                                : farspan_window_allocate_in(team, space, device, size, &store->window);
+    if (status != FARSPAN_OK)
+        return status;
+    store->mine = store->window ? farspan_window_base(store->window) : store->parts[team->rank]->data;
+    if (space >= FARSPAN_SPACE_DEVICE)
+        fsp_benches_count_arrays(1);
+    return FARSPAN_OK;
 }
 
 farspan_status fsp_store_destroy(struct fsp_store *store)
 {
+    if (store->space >= FARSPAN_SPACE_DEVICE)
+        fsp_benches_count_arrays(-1);
     if (store->window)
         return farspan_window_destroy(store->window);
     farspan_status status = farspan_barrier(store->team);
+    if (store->space != FARSPAN_SPACE_HOST)
+        farspan_memory_free(store->mine);
     free(store->parts[farspan_team_rank(store->team)]);
     free(store->parts);
     return status;
@@ -67,7 +88,9 @@ farspan_status fsp_store_destroy(struct fsp_store *store)
 
 char *fsp_store_pointer(const struct fsp_store *store, int rank)
 {
-    return store->window ? farspan_window_pointer(store->window, rank) : store->parts[rank]->data;
+    if (store->window)
+        return farspan_window_pointer(store->window, rank);
+    return store->space == FARSPAN_SPACE_DEVICE ? NULL : store->parts[rank]->data;
 }
 
 farspan_status fsp_store_get(const struct fsp_store *store, int rank, size_t offset, void *dest,

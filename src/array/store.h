@@ -3,12 +3,15 @@
 #ifndef FSP_ARRAY_STORE_H
 #define FSP_ARRAY_STORE_H
 
-#include <farspan/window.h>
+#include <farspan/memory.h>
 
 struct fsp_store {
     farspan_team *team;
     farspan_window *window;
     struct fsp_thread_part **parts; /* By member, if there is no window. */
+    farspan_space space;
+    char *mine; /* The caller's own memory, in that space. */
+    size_t size;
 };
 
 /* Blocks of bytes, as in farspan/strided.h. Eight dimensions describe any segments of four axes. */
@@ -22,7 +25,8 @@ struct fsp_section {
 void fsp_section_repeat(struct fsp_section *section, size_t count, ptrdiff_t dest_stride, ptrdiff_t src_stride);
 
 /* Both are collective. The memory is zero. */
-farspan_status fsp_store_create(struct fsp_store *store, farspan_team *team, size_t size);
+farspan_status fsp_store_create(struct fsp_store *store, farspan_team *team, farspan_space space, int device,
+                                size_t size);
 farspan_status fsp_store_destroy(struct fsp_store *store);
 
 /* Where loads and stores reach a member's memory, or NULL. */

@@ -14,12 +14,13 @@
     X(CHECK, FLAG, "0", "end a job whose ranks are all blocked, and say who waits for what")                           \
     X(SINGLE_COPY, FLAG, "1", "reach a neighbour's private memory by process_vm_readv where that is allowed")          \
     X(ENGINE, TEXT, "auto", "what joins the nodes: auto, mpi, openmpi, mpich, oshmem, a module's name, or none")       \
-    X(ENGINE_PATH, TEXT, "", "folders, between colons, to search first for engines' modules")                          \
+    X(ENGINE_PATH, TEXT, "", "folders, between colons, to search first for modules")                                   \
     X(ENGINE_ONLY, FLAG, "0",                                                                                          \
       "under a cluster's launcher, make each rank a node, so that all traffic takes the engine")                       \
     X(HOST_TIMEOUT, COUNT, "60", "seconds of silence after which a node is taken to be dead; 0 waits for ever")        \
     X(PRETEND_NODES, COUNT, "0", "split a job of `farspan run` into this many nodes, joined by the loopback engine")   \
     X(PRETEND_CYCLIC, FLAG, "0", "deal the ranks out to the pretend nodes in turn, and not in blocks")                 \
+    X(GPU, TEXT, "auto", "the GPU vendor to use: auto, cuda, hip or none")                                             \
     X(CXX, TEXT, "c++", "the C++ compiler that `oshc++` runs")                                                         \
     X(CC, TEXT, "cc", "the C compiler that `farspan cc` runs")                                                         \
     X(FC, TEXT, "gfortran", "the Fortran compiler that `farspan fc` runs")

@@ -1,6 +1,7 @@
 #include "exec/executor.h"
 
 #include "base/system.h"
+#include "exec/gpu/stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -136,6 +137,7 @@ void farspan_executor_destroy(farspan_executor *executor)
 {
     if (!executor)
         return;
+    fsp_stream_destroy(executor->stream);
     atomic_store_explicit(&executor->stopping, true, memory_order_seq_cst);
     fsp_event_notify(&executor->work);
     for (int worker = 1; worker < executor->workers; worker++)

@@ -1,5 +1,6 @@
 #include "runtime/backend.h"
 
+#include "exec/gpu/gpu.h"
 #include "runtime/job.h"
 
 #include <pthread.h>
@@ -41,8 +42,16 @@ void fsp_backend_missing(farspan_backend backend, const char *reason)
     record(backend, false, FARSPAN_OPTIONAL, reason);
 }
 
+/* The GPU modules keep their own records, since they need no job. */
+static bool is_gpu(farspan_backend backend)
+{
+    return backend >= FARSPAN_BACKEND_CUDA;
+}
+
 static farspan_backend_info describe(farspan_backend backend)
 {
+    if (is_gpu(backend))
+        return fsp_gpu_describe(backend);
     pthread_mutex_lock(&lock);
     farspan_backend_info info = found[backend];
     info.name = names[backend];
@@ -58,8 +67,10 @@ static farspan_backend_info describe(farspan_backend backend)
 
 static farspan_status check_wish(farspan_backend backend, farspan_ownership wish)
 {
+    if (wish == FARSPAN_OPTIONAL || (wish == FARSPAN_DISABLED && is_gpu(backend) && !fsp_gpu()))
+        return FARSPAN_OK; /* Describing a GPU module would load it. */
     farspan_backend_info info = describe(backend);
-    if (wish == FARSPAN_OPTIONAL || (info.present ? info.ownership == wish : wish == FARSPAN_DISABLED))
+    if (info.present ? info.ownership == wish : wish == FARSPAN_DISABLED)
         return FARSPAN_OK;
     return farspan_fail(FARSPAN_ERR_UNSUPPORTED, "%s is to be %s, but is %s: %s", info.name, modes[wish],
                         info.present ? modes[info.ownership] : "not present", info.reason);
@@ -67,7 +78,7 @@ static farspan_status check_wish(farspan_backend backend, farspan_ownership wish
 
 farspan_status fsp_backends_check(void)
 {
-    farspan_status status = FARSPAN_OK;
+    farspan_status status = fsp_gpu_start();
     for (int backend = 0; backend < BACKENDS && status == FARSPAN_OK; backend++)
         status = check_wish(backend, fsp_backend_wish(backend));
     return status;
@@ -76,7 +87,7 @@ farspan_status fsp_backends_check(void)
 void fsp_backends_close(void)
 {
     for (int backend = 0; backend < BACKENDS; backend++)
-        if (describe(backend).present)
+        if (!is_gpu(backend) && describe(backend).present)
             fsp_backend_missing(backend, "Farspan has been finalised");
 }
 
@@ -99,6 +110,8 @@ farspan_status farspan_backend_configure(farspan_backend backend, farspan_owners
     pthread_mutex_lock(&lock);
     wishes[backend] = ownership;
     pthread_mutex_unlock(&lock);
+    if (is_gpu(backend))
+        fsp_gpu_configure(backend, ownership);
     return FARSPAN_OK;
 }
 

@@ -1,6 +1,7 @@
 #include <farspan/env.h>
 
 #include "base/settings.h"
+#include "exec/gpu/gpu.h"
 #include "node/presence.h"
 #include "runtime/backend.h"
 #include "runtime/cluster/cluster.h"
@@ -88,6 +89,7 @@ static void close_parts(void)
     fsp_sync_close();
     fsp_heaps_close();
     fsp_peers_close();
+    fsp_gpu_stop();
 }
 
 static void close_engine(void)

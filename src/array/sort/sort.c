@@ -2,6 +2,7 @@
  * pieces, and merge them. Equal keys are cut in the order of ranks, so the sort is stable, and every rank receives just
  * as many rows as it had, whatever the keys. */
 #include "array/entry.h"
+#include "array/gpu/gpu.h"
 #include "array/linear.h"
 #include "array/sort/merge.h"
 #include "array/sort/radix.h"
@@ -209,6 +210,8 @@ static farspan_status sort(struct fsp_entry *entry, farspan_executor *executor, 
 
 farspan_status farspan_array_sort(farspan_executor *executor, farspan_array *array, farspan_order order)
 {
+    if (fsp_array_computes_on_gpu(array))
+        return fsp_gpu_array_sort(__func__, executor, array, order);
     struct fsp_entry entry;
     return fsp_entry_open(&entry, __func__, array) ? sort(&entry, executor, array, NULL, order) : entry.status;
 }

@@ -32,6 +32,8 @@
     X(TEAM_SPLIT, team_split, "", "", "")                                                                              \
     X(TEAM_SPLIT_STRIDED, team_split_strided, "start", "stride", "size")                                               \
     X(TEAM_SPLIT_2D, team_split_2d, "width", "", "")                                                                   \
+    X(TEAM_CREATE_ON, team_create_on, "", "", "")                                                                      \
+    X(TEAM_ADOPT_NCCL, team_adopt_nccl, "", "", "")                                                                    \
     X(HEAP_ALLOC, heap_alloc, "size", "", "")                                                                          \
     X(HEAP_ALLOC_ZEROED, heap_alloc_zeroed, "size", "", "")                                                            \
     X(HEAP_ALLOC_ALIGNED, heap_alloc_aligned, "size", "alignment", "")                                                 \

@@ -2,6 +2,7 @@
 #include "runtime/collective/links.h"
 #include "runtime/collective/pairwise.h"
 #include "runtime/collective/reduce.h"
+#include "runtime/gpu/team.h"
 
 #include <farspan/collective.h>
 
@@ -94,6 +95,8 @@ farspan_status farspan_broadcast(farspan_team *team, void *buffer, size_t len, i
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, buffer, buffer))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_BROADCAST, buffer, buffer, .count = len, .root = root);
     if ((status = fsp_check_root(team, __func__, root)) == FARSPAN_OK)
         status = fsp_check_memory(team, __func__, buffer, len, 1);
     return fsp_team_broadcast(team, &(struct fsp_call){FSP_CALL_BROADCAST, {len, (uint64_t)root}}, status, buffer, len,
@@ -175,6 +178,8 @@ farspan_status farspan_allgather(farspan_team *team, const void *send, void *rec
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_ALLGATHER, send, receive, .count = len);
     status = check_buffers(team, __func__, send, receive, true, len);
     return fsp_team_allgather(team, &(struct fsp_call){FSP_CALL_ALLGATHER, {len}}, status, send, receive, len);
 }
@@ -185,6 +190,9 @@ farspan_status farspan_allgatherv(farspan_team *team, const void *send, size_t l
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_ALLGATHERV, send, receive, .count = len, .receive_lens = lens,
+                                     .receive_offsets = offsets);
     struct fsp_pieces pieces = {.base = receive, .lens = lens, .offsets = offsets};
     size_t total = 0, *made = NULL;
     if ((status = fsp_prepare_pieces(team, __func__, &pieces, &total, &made)) == FARSPAN_OK)
@@ -216,6 +224,8 @@ farspan_status farspan_gather(farspan_team *team, const void *send, void *receiv
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_GATHER, send, receive, .count = len, .root = root);
     struct fsp_call call = {FSP_CALL_GATHER, {len, (uint64_t)root}};
     bool is_root = team->rank == root;
     if ((status = fsp_check_root(team, __func__, root)) == FARSPAN_OK)
@@ -231,6 +241,8 @@ farspan_status farspan_scatter(farspan_team *team, const void *send, void *recei
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_SCATTER, send, receive, .count = len, .root = root);
     struct fsp_call call = {FSP_CALL_SCATTER, {len, (uint64_t)root}};
     bool is_root = team->rank == root;
     if ((status = fsp_check_root(team, __func__, root)) == FARSPAN_OK)
@@ -246,6 +258,8 @@ farspan_status farspan_alltoall(farspan_team *team, const void *send, void *rece
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_ALLTOALL, send, receive, .count = len);
     struct fsp_call call = {FSP_CALL_ALLTOALL, {len}};
     status = fsp_check_memory(team, __func__, receive ? send : NULL, (size_t)team->size, len);
     if (status == FARSPAN_OK && len > 0 && is_one_group(team))
@@ -260,6 +274,9 @@ farspan_status farspan_gatherv(farspan_team *team, const void *send, size_t len,
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_GATHERV, send, receive, .count = len, .root = root,
+                                     .receive_lens = lens, .receive_offsets = offsets);
     return fsp_pairwise_exchange(team, &(struct fsp_call){FSP_CALL_GATHERV, {0, (uint64_t)root}},
                                  fsp_check_root(team, __func__, root), single(send, len, root),
                                  every_if(team->rank == root, receive, 0, lens, offsets), true);
@@ -271,6 +288,9 @@ farspan_status farspan_scatterv(farspan_team *team, const void *send, const size
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_SCATTERV, send, receive, .count = len, .root = root,
+                                     .send_lens = lens, .send_offsets = offsets);
     return fsp_pairwise_exchange(
         team, &(struct fsp_call){FSP_CALL_SCATTERV, {0, (uint64_t)root}}, fsp_check_root(team, __func__, root),
         every_if(team->rank == root, send, 0, lens, offsets), single(receive, len, root), true);
@@ -283,6 +303,10 @@ farspan_status farspan_alltoallv(farspan_team *team, const void *send, const siz
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_ALLTOALLV, send, receive, .send_lens = send_lens,
+                                     .send_offsets = send_offsets, .receive_lens = receive_lens,
+                                     .receive_offsets = receive_offsets);
     return fsp_pairwise_exchange(team, &(struct fsp_call){FSP_CALL_ALLTOALLV, {0}}, status,
                                  every_if(true, send, 0, send_lens, send_offsets),
                                  every_if(true, receive, 0, receive_lens, receive_offsets), true);

@@ -6,6 +6,7 @@
 #include "runtime/collective/operator.h"
 #include "runtime/collective/reduce.h"
 #include "runtime/departure.h"
+#include "runtime/gpu/team.h"
 #include "runtime/transport/far.h"
 
 #include <farspan/collective.h>
@@ -217,6 +218,25 @@ static farspan_status start(farspan_team *team, const struct fsp_call *call, far
     return FARSPAN_OK;
 }
 
+/* The same for memory of any space. */
+static farspan_status start_anywhere(farspan_team *team, const struct fsp_call *call, farspan_status status,
+                                     const void *send, void *receive, size_t count, const farspan_operator *op,
+                                     farspan_request **request)
+{
+    if (!fsp_may_stage(team) || status != FARSPAN_OK)
+        return start(team, call, status, send, receive, count, op, request);
+    const char *name = fsp_call_name(call);
+    struct fsp_stage stages[2] = {{0}};
+    status = fsp_stage_reduction(name, team, &send, &receive, op ? count * op->size : 0, stages);
+    status = start(team, call, status, send, receive, count, op, request);
+    (void)fsp_stage_close(name, &stages[0], 0);
+    if (status == FARSPAN_OK)
+        (*request)->stage = stages[1];
+    else
+        (void)fsp_stage_close(name, &stages[1], 0);
+    return status;
+}
+
 farspan_status farspan_barrier_start(farspan_team *team, farspan_request **request)
 {
     farspan_status status = fsp_team_check(team, __func__);
@@ -224,7 +244,7 @@ farspan_status farspan_barrier_start(farspan_team *team, farspan_request **reque
         return status;
     if (!team->circle)
         fsp_flush_living(__func__);
-    return start(team, &(struct fsp_call){FSP_CALL_BARRIER_START, {0}}, status, NULL, NULL, 0, NULL, request);
+    return start_anywhere(team, &(struct fsp_call){FSP_CALL_BARRIER_START, {0}}, status, NULL, NULL, 0, NULL, request);
 }
 
 farspan_status farspan_allreduce_start(farspan_team *team, const void *send, void *receive, size_t count,
@@ -237,7 +257,7 @@ farspan_status farspan_allreduce_start(farspan_team *team, const void *send, voi
     if ((status = fsp_operator_of(__func__, type, op, &standard)) == FARSPAN_OK)
         status = fsp_check_reduction(team, __func__, send, receive, true, count, &standard);
     struct fsp_call call = {FSP_CALL_ALLREDUCE_START, {count, fsp_operation(type, op)}};
-    return start(team, &call, status, send, receive, count, &standard, request);
+    return start_anywhere(team, &call, status, send, receive, count, &standard, request);
 }
 
 farspan_status farspan_allreduce_with_start(farspan_team *team, const void *send, void *receive, size_t count,
@@ -248,5 +268,5 @@ farspan_status farspan_allreduce_with_start(farspan_team *team, const void *send
         return status;
     status = fsp_check_reduction(team, __func__, send, receive, true, count, op);
     struct fsp_call call = {FSP_CALL_ALLREDUCE_WITH_START, {count, op ? op->size : 0}};
-    return start(team, &call, status, send, receive, count, op, request);
+    return start_anywhere(team, &call, status, send, receive, count, op, request);
 }

@@ -3,6 +3,7 @@
 #include "runtime/collective/links.h"
 #include "runtime/collective/operator.h"
 #include "runtime/collective/staged.h"
+#include "runtime/gpu/team.h"
 
 #include <farspan/collective.h>
 
@@ -142,6 +143,9 @@ static FSP_INLINE farspan_status run_standard(const char *name, enum shape shape
     farspan_status status = fsp_team_check(team, name);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_REDUCE + shape, send, receive, .count = count, .root = root,
+                                     .type = type, .op = op);
     farspan_operator standard;
     struct reduction reduction = {team,
                                   {FSP_CALL_REDUCE + shape, {count, fsp_operation(type, op), (uint64_t)root}},
@@ -159,6 +163,9 @@ static farspan_status run_users(const char *name, enum shape shape, farspan_team
     farspan_status status = fsp_team_check(team, name);
     if (status != FARSPAN_OK)
         return status;
+    if (fsp_diverts(team, send, receive))
+        return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_REDUCE_WITH + shape, send, receive, .count = count, .root = root,
+                                     .custom = op);
     struct reduction reduction = {
         team, {FSP_CALL_REDUCE_WITH + shape, {count, op ? op->size : 0, (uint64_t)root}}, send, receive, count, op,
         false};

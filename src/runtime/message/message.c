@@ -1,3 +1,4 @@
+#include "runtime/gpu/team.h"
 #include "runtime/message/buffer.h"
 #include "runtime/transport/packet.h"
 
@@ -36,22 +37,35 @@ static farspan_status start_send(const struct fsp_route *route, const void *buff
         return status;
     if ((unsigned)mode > FARSPAN_SEND_BUFFERED)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: %d is not a farspan_send_mode", route->call, (int)mode);
+    struct fsp_stage stage = {0};
+    void *host = (void *)buffer;
+    if (fsp_may_stage(route->team) && route->peer != FARSPAN_NO_RANK &&
+        (status = fsp_stage_open(route->call, route->team, true, &host, len, &stage)) != FARSPAN_OK)
+        return status;
     if (route->peer != FARSPAN_NO_RANK && mode != FARSPAN_SEND_BUFFERED) {
-        fsp_send_post(route, buffer, len, mode, request);
+        fsp_send_post(route, host, len, mode, request);
+        request->stage = stage;
         return FARSPAN_OK;
     }
     post_nothing(route, FSP_REQUEST_SEND, request);
-    return route->peer == FARSPAN_NO_RANK ? FARSPAN_OK : fsp_send_buffered(route, buffer, len);
+    status = route->peer == FARSPAN_NO_RANK ? FARSPAN_OK : fsp_send_buffered(route, host, len);
+    if (stage.host)
+        (void)fsp_stage_close(route->call, &stage, 0);
+    return status;
 }
 
 static farspan_status start_receive(const struct fsp_route *route, void *buffer, size_t capacity,
                                     farspan_request *request)
 {
     farspan_status status = fsp_check_route(route, true, buffer, capacity);
+    struct fsp_stage stage = {0};
+    if (status == FARSPAN_OK && fsp_may_stage(route->team) && route->peer != FARSPAN_NO_RANK)
+        status = fsp_stage_open(route->call, route->team, false, &buffer, capacity, &stage);
     if (status == FARSPAN_OK && route->peer == FARSPAN_NO_RANK)
         post_nothing(route, FSP_REQUEST_RECEIVE, request);
     else if (status == FARSPAN_OK)
         fsp_receive_post(route, buffer, capacity, request);
+    request->stage = stage;
     return status;
 }
 
@@ -59,7 +73,9 @@ farspan_status farspan_send(farspan_team *team, int to, int tag, const void *buf
 {
     struct fsp_route route = route_of(__func__, team, to, tag);
     farspan_status status = fsp_check_route(&route, false, buffer, len);
-    return status == FARSPAN_OK && to != FARSPAN_NO_RANK ? fsp_send(&route, buffer, len) : status;
+    if (status != FARSPAN_OK || to == FARSPAN_NO_RANK)
+        return status;
+    return fsp_may_stage(team) ? fsp_send_staged(&route, buffer, len) : fsp_send(&route, buffer, len);
 }
 
 farspan_status farspan_send_as(farspan_team *team, int to, int tag, const void *buffer, size_t len,
@@ -109,8 +125,8 @@ farspan_status farspan_send_receive(farspan_team *team, int to, int send_tag, co
     farspan_status status = fsp_check_route(&in, true, receive, capacity);
     if (status != FARSPAN_OK || (status = start_send(&out, send, len, FARSPAN_SEND_STANDARD, &sending)) != FARSPAN_OK)
         return status;
-    start_receive(&in, receive, capacity, &receiving);
-    status = fsp_request_finish(&receiving, info);
+    if ((status = start_receive(&in, receive, capacity, &receiving)) == FARSPAN_OK)
+        status = fsp_request_finish(&receiving, info);
     farspan_status sent = fsp_request_finish(&sending, NULL);
     return sent != FARSPAN_OK ? sent : status;
 }

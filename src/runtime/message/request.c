@@ -2,6 +2,7 @@
 
 #include "runtime/collective/nonblocking.h"
 #include "runtime/departure.h"
+#include "runtime/gpu/team.h"
 #include "runtime/message/match.h"
 #include "runtime/transport/packet.h"
 
@@ -68,11 +69,19 @@ static FSP_COLD farspan_status word_failure(farspan_request *request)
     }
 }
 
+static FSP_COLD farspan_status close_stage(farspan_request *request)
+{
+    bool arrived = request->status == FARSPAN_OK || request->status == FARSPAN_ERR_TRUNCATED;
+    size_t len = request->kind == FSP_REQUEST_RECEIVE ? request->info.length : SIZE_MAX;
+    return fsp_stage_close(request->call, &request->stage, arrived ? len : 0);
+}
+
 static farspan_status outcome(farspan_request *request, farspan_message_info *info)
 {
+    farspan_status copied = FSP_UNLIKELY(request->stage.host) ? close_stage(request) : FARSPAN_OK;
     if (info && (request->status == FARSPAN_OK || request->status == FARSPAN_ERR_TRUNCATED))
         *info = request->info;
-    return FSP_LIKELY(request->status == FARSPAN_OK) ? FARSPAN_OK : word_failure(request);
+    return FSP_LIKELY(request->status == FARSPAN_OK) ? copied : word_failure(request);
 }
 
 farspan_status fsp_request_finish(farspan_request *request, farspan_message_info *info)

@@ -13,6 +13,13 @@ struct fsp_filter {
     const int *index_of;
 };
 
+/* A host buffer that stands in for device memory (runtime/gpu/team.h). */
+struct fsp_stage {
+    void *host; /* NULL if there is none, and then the rest is unset. */
+    void *device;
+    size_t capacity; /* 0 for a send. */
+};
+
 struct farspan_request {
     atomic_bool done; /* Stored with seq_cst, after the outcome. From then on only the owner touches the request. */
     bool queued;      /* In one of the endpoint's queues, under its lock. */
@@ -32,6 +39,7 @@ struct farspan_request {
 
     void *buffer;
     size_t capacity;
+    struct fsp_stage stage; /* Only the owner touches it. */
     struct fsp_filter filter;
     int source;
     uint64_t serial;
@@ -50,6 +58,7 @@ static inline void fsp_request_init(farspan_request *request, enum fsp_request_k
     request->endpoint = endpoint;
     request->status = FARSPAN_OK;
     request->message = NULL;
+    request->stage.host = NULL;
     request->info = (farspan_message_info){.source = -1};
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/onesided/strided.h"
 
+#include "exec/gpu/section.h"
 #include "runtime/onesided/access.h"
 
 #include <farspan/remote.h>
@@ -96,6 +97,10 @@ farspan_status farspan_copy_strided(void *dest, const void *src, size_t block, i
 {
     struct fsp_extent extent;
     farspan_status status = fsp_measure_section(__func__, true, dest ? src : NULL, block, ndims, dims, &extent);
+    if (status == FARSPAN_OK && extent.len > 0 && (fsp_on_device(dest) || fsp_on_device(src))) {
+        struct fsp_shape shape = fsp_shape_of(block, ndims, dims);
+        return fsp_shape_copy(__func__, NULL, fsp_locate_buffer(dest), fsp_locate_buffer(src), &shape);
+    }
     if (status == FARSPAN_OK && extent.len > 0)
         fsp_copy_strided(dest, src, block, ndims, dims);
     return status;

@@ -1,6 +1,7 @@
 #include "runtime/onesided/window.h"
 
 #include "runtime/collective/round.h"
+#include "runtime/gpu/window.h"
 #include "runtime/memory/pool.h"
 #include "runtime/memory/segment.h"
 
@@ -13,7 +14,7 @@
 
 /* What a member says about its part. */
 struct card {
-    uint64_t address, size, lock;
+    uint64_t address, size, lock, on_device;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,8 +30,10 @@ static void release(farspan_window *window, void *allocated)
 
 void fsp_windows_close(void)
 {
-    for (farspan_window *window; (window = LIST_FIRST(&windows)); free(window))
+    for (farspan_window *window; (window = LIST_FIRST(&windows)); free(window)) {
         LIST_REMOVE(window, link);
+        (void)fsp_device_window_close(window, false);
+    }
 }
 
 static farspan_status allocate_zeroed(const char *call, size_t size, char **block)
@@ -55,6 +58,21 @@ static void fill_in(farspan_window *window, farspan_team *team, const struct car
     pthread_mutex_unlock(&lock);
 }
 
+/* Collective if any part is on a device. A failure takes the window off the list. */
+static farspan_status open_devices(const char *call, farspan_window *window, const struct card *cards)
+{
+    bool any = false;
+    for (int i = 0; i < window->size; i++)
+        any |= cards[i].on_device;
+    farspan_status status = any ? fsp_device_window_open(call, window) : FARSPAN_OK;
+    if (status != FARSPAN_OK) {
+        pthread_mutex_lock(&lock);
+        LIST_REMOVE(window, link);
+        pthread_mutex_unlock(&lock);
+    }
+    return status;
+}
+
 static farspan_status create(enum fsp_call_id id, farspan_team *team, char *base, size_t size, farspan_window **result)
 {
     struct fsp_call call = {id, {0}};
@@ -74,15 +92,19 @@ static farspan_status create(enum fsp_call_id id, farspan_team *team, char *base
         status = allocate_zeroed(name, sizeof(uint64_t), &window->lock);
     if (status == FARSPAN_OK && allocates)
         status = allocate_zeroed(name, size, &base);
-    struct card mine = {
-        .address = size > 0 ? (uintptr_t)base : 0, .size = size, .lock = window ? (uintptr_t)window->lock : 0};
+    struct card mine = {.address = size > 0 ? (uintptr_t)base : 0,
+                        .size = size,
+                        .on_device = size > 0 && fsp_on_device(base),
+                        .lock = window ? (uintptr_t)window->lock : 0};
     if ((status = fsp_team_allgather(team, &call, status, &mine, cards, sizeof mine)) == FARSPAN_OK) {
         window->allocated = allocates;
         fill_in(window, team, cards);
-        *result = window;
-    } else {
-        release(window, allocates ? base : NULL);
+        status = open_devices(name, window, cards);
     }
+    if (status == FARSPAN_OK)
+        *result = window;
+    else
+        release(window, allocates ? base : NULL);
     free(cards);
     return status;
 }
@@ -107,8 +129,9 @@ farspan_status farspan_window_destroy(farspan_window *window)
     pthread_mutex_lock(&lock);
     LIST_REMOVE(window, link);
     pthread_mutex_unlock(&lock);
+    status = fsp_device_window_close(window, true);
     release(window, window->allocated ? farspan_window_base(window) : NULL);
-    return FARSPAN_OK;
+    return status;
 }
 
 farspan_status farspan_window_barrier(farspan_window *window)
@@ -128,7 +151,7 @@ static bool has_part(const farspan_window *window, int rank)
 
 void *farspan_window_base(const farspan_window *window)
 {
-    return window ? window->parts[window->team->rank].place.pointer : NULL;
+    return window ? fsp_pointer_from(window->parts[window->team->rank].place.address) : NULL;
 }
 
 size_t farspan_window_size(const farspan_window *window, int rank)

@@ -1,13 +1,14 @@
+#include "runtime/gpu/window.h"
 #include "runtime/message/request.h"
 #include "runtime/onesided/access.h"
 #include "runtime/onesided/strided.h"
 #include "runtime/onesided/window.h"
 #include "runtime/onesided/word.h"
 
-/* Where loads and stores reach `len` bytes of a part, or NULL. */
+/* Where loads and stores reach `len` bytes of a part; or NULL, as always if the buffer may be on a GPU. */
 static FSP_INLINE char *locate(const farspan_window *window, int rank, size_t offset, size_t len)
 {
-    if (FSP_UNLIKELY(!window || (unsigned)rank >= (unsigned)window->size))
+    if (FSP_UNLIKELY(!window || (unsigned)rank >= (unsigned)window->size || fsp_gpu()))
         return NULL;
     const struct fsp_part *part = &window->parts[rank];
     if (FSP_UNLIKELY(offset >= part->size || len > part->size - offset || !part->place.pointer ||
@@ -46,10 +47,12 @@ static FSP_NOINLINE farspan_status transfer(const char *call, enum direction dir
     farspan_status status = find(call, window, rank, offset, len, &place);
     if (status != FARSPAN_OK || (status = fsp_check_buffer(call, buffer, len)) != FARSPAN_OK)
         return status;
-    if (len == 0) {
-        if (done)
+    if (len == 0 || fsp_device_access(window, rank, buffer)) {
+        if (len > 0)
+            status = fsp_device_transfer(call, window, rank, place, direction == PUT, buffer, len, 0, NULL);
+        if (done && status == FARSPAN_OK)
             done->finish(done);
-        return FARSPAN_OK;
+        return status;
     }
     if (ending == AT_FLUSH)
         return direction == PUT ? fsp_far_put_implicit(call, place, buffer, len)
@@ -129,6 +132,8 @@ static farspan_status transfer_strided(const char *call, enum direction directio
     if ((status = find(call, window, rank, offset - extent.lead, extent.len, &place)) != FARSPAN_OK || extent.len == 0)
         return status;
     place = fsp_place_after(place, extent.lead);
+    if (fsp_device_access(window, rank, buffer))
+        return fsp_device_transfer(call, window, rank, place, direction == PUT, buffer, block, ndims, dims);
     return direction == PUT ? fsp_far_put_strided(call, place, buffer, block, ndims, dims)
                             : fsp_far_get_strided(call, place, buffer, block, ndims, dims);
 }
@@ -154,6 +159,8 @@ farspan_status farspan_window_accumulate(farspan_window *window, int rank, size_
     if (status != FARSPAN_OK || (status = find(__func__, window, rank, offset, len, &to)) != FARSPAN_OK || len == 0 ||
         (status = fsp_check_aligned(__func__, to.address, farspan_type_size(type))) != FARSPAN_OK)
         return status;
+    if (fsp_device_access(window, rank, src))
+        return fsp_device_accumulate(__func__, window, rank, to, src, count, type, op);
     return fsp_far_accumulate(__func__, to, src, count, type, op);
 }
 
@@ -166,6 +173,8 @@ static FSP_NOINLINE farspan_status update(const char *call, farspan_window *wind
     farspan_status status = find(call, window, rank, offset, farspan_type_size(type), &word);
     if (status == FARSPAN_OK)
         status = fsp_atomic_prepare(call, word.address, type, op, value, expected, &atomic);
+    if (status == FARSPAN_OK && fsp_device_access(window, rank, NULL))
+        return fsp_device_atomic(call, word, &atomic, old);
     return status == FARSPAN_OK ? fsp_far_atomic(call, word, &atomic, old) : status;
 }
 

@@ -1,6 +1,7 @@
 #include <farspan/role.h>
 
 #include "runtime/collective/round.h"
+#include "runtime/gpu/team.h"
 #include "runtime/message/match.h"
 
 #include <stdlib.h>
@@ -199,7 +200,7 @@ farspan_status farspan_role_send(const farspan_role *to, int index, int tag, con
 {
     struct fsp_route route;
     farspan_status status = find_route(__func__, to, index, tag, false, buffer, len, &route);
-    return status == FARSPAN_OK ? fsp_send(&route, buffer, len) : status;
+    return status == FARSPAN_OK ? fsp_send_staged(&route, buffer, len) : status;
 }
 
 farspan_status farspan_role_receive(const farspan_role *from, int index, int tag, void *buffer, size_t capacity,
@@ -207,5 +208,5 @@ farspan_status farspan_role_receive(const farspan_role *from, int index, int tag
 {
     struct fsp_route route;
     farspan_status status = find_route(__func__, from, index, tag, true, buffer, capacity, &route);
-    return status == FARSPAN_OK ? fsp_receive(&route, buffer, capacity, info) : status;
+    return status == FARSPAN_OK ? fsp_receive_staged(&route, buffer, capacity, info) : status;
 }

@@ -1,4 +1,5 @@
 #include "runtime/team/team.h"
+#include "runtime/gpu/team.h"
 
 #include <stdlib.h>
 
@@ -96,8 +97,10 @@ farspan_status fsp_team_build(struct fsp_endpoint *endpoint, const farspan_team 
 
 void fsp_team_free(farspan_team *team)
 {
-    if (team)
-        free(team->members);
+    if (!team)
+        return;
+    fsp_device_team_free(team->device);
+    free(team->members);
     free(team);
 }
 

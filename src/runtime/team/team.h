@@ -30,10 +30,12 @@ struct farspan_team {
     int *leaders;
     bool consecutive; /* `by_node` is in order. */
 
-    int lost;                  /* Unless -1, a collective has failed for want of this rank of the job. */
-    uint32_t started;          /* Non-blocking collectives. */
-    bool owned;                /* By the library. */
-    struct fsp_circle *circle; /* For a team of threads. */
+    int lost;                       /* Unless -1, a collective has failed for want of this rank of the job. */
+    uint32_t started;               /* Non-blocking collectives. */
+    bool owned;                     /* By the library. */
+    struct fsp_circle *circle;      /* For a team of threads. */
+    struct fsp_device_team *device; /* For one on devices. */
+    bool diverted;                  /* A collective with device memory is calling one on the host. */
     LIST_ENTRY(farspan_team) link;
 };
 

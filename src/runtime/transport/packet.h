@@ -17,6 +17,7 @@
     X(PUT_STRIDED, fsp_deliver_put_strided)                                                                            \
     X(GET_STRIDED, fsp_deliver_get_strided)                                                                            \
     X(ACTIVE, fsp_deliver_active)                                                                                      \
+    X(DEVICE, fsp_deliver_device)                                                                                      \
     X(REPLY, fsp_deliver_reply)                                                                                        \
     X(FLUSH, fsp_deliver_flush)                                                                                        \
     X(FLUSHED, fsp_deliver_flushed)                                                                                    \

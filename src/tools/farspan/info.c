@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "engine/launcher.h"
 #include "info_cluster.h"
+#include "info_gpu.h"
 #include "node/node.h"
 
 #include <farspan/env.h>
@@ -53,6 +54,8 @@ int fsp_command_info(int argc, char **argv)
     fsp_print_engines();
     printf("devices: host (%d CPUs allowed, %zu MiB available)\n", fsp_allowed_cpus(),
            fsp_min(fsp_available_memory(""), fsp_physical_memory()) / FSP_MIB);
+    if (fsp_print_gpus() != FARSPAN_OK)
+        return fsp_report_error(EXIT_FAILURE);
     printf("binding: %s\n", fsp_bind_method());
     return print_settings();
 }

@@ -1,0 +1,60 @@
+/* A call works on a bench and not on its caller's executor: it waits for other members, who may share that executor. */
+#include "array/gpu/gpu.h"
+
+#include "exec/gpu/section.h"
+#include "exec/gpu/stream.h"
+
+enum { MOST_IDLE = 64 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static farspan_executor *idle[MOST_IDLE];
+static int idle_count, arrays;
+
+farspan_status fsp_bench_take(int device, farspan_executor **bench)
+{
+    *bench = NULL;
+    pthread_mutex_lock(&lock);
+    for (int i = idle_count - 1; i >= 0 && !*bench; i--)
+        if (farspan_executor_device(idle[i]) == device) {
+            *bench = idle[i];
+            idle[i] = idle[--idle_count];
+        }
+    pthread_mutex_unlock(&lock);
+    return *bench ? FARSPAN_OK : farspan_executor_create_device(device, bench);
+}
+
+void fsp_bench_give(farspan_executor *bench)
+{
+    pthread_mutex_lock(&lock);
+    bool kept = bench && idle_count < MOST_IDLE;
+    if (kept)
+        idle[idle_count++] = bench;
+    pthread_mutex_unlock(&lock);
+    if (!kept)
+        farspan_executor_destroy(bench);
+}
+
+farspan_status fsp_bench_copy(const char *call, farspan_executor *bench, void *dest, const void *src,
+                              const struct fsp_section *section)
+{
+    int device = farspan_executor_device(bench);
+    struct fsp_shape shape = fsp_shape_of(section->block, section->ndims, section->dims);
+    return fsp_shape_copy(call, bench, (struct fsp_located){dest, device}, (struct fsp_located){(char *)src, device},
+                          &shape);
+}
+
+farspan_status fsp_bench_finish(const char *call, farspan_executor *bench, farspan_status status)
+{
+    farspan_status waited = fsp_stream_wait(call, bench);
+    fsp_bench_give(bench);
+    return status != FARSPAN_OK ? status : waited;
+}
+
+void fsp_benches_count_arrays(int change)
+{
+    pthread_mutex_lock(&lock);
+    arrays += change;
+    while (arrays == 0 && idle_count > 0)
+        farspan_executor_destroy(idle[--idle_count]);
+    pthread_mutex_unlock(&lock);
+}

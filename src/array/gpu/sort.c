@@ -1,0 +1,180 @@
+/* Each member sorts its line. The members then bisect the keys' ordinals together, to find exactly where each line must
+ * be cut so that every member gets as many keys as it had, exchange the pieces, and sort again. */
+#include "array/gpu/shift.h"
+#include "array/work.h"
+#include "exec/gpu/element.h"
+#include "runtime/gpu/team.h"
+
+#include <farspan/collective.h>
+
+#include <stdlib.h>
+
+struct sorting {
+    struct fsp_shift shift;
+    const farspan_array *array;
+    struct fsp_gpu_work model;
+    size_t ranks;
+    /* Each has an entry for each member, about the cut where its keys start. */
+    uint64_t *probes, *counts; /* The note. */
+    uint64_t *found, *totals, *below, *earlier;
+    size_t *send_lens, *receive_lens;
+};
+
+static void copy_keys(struct sorting *job, char *dest, char *src)
+{
+    int device = job->shift.device;
+    fsp_shift_copy(&job->shift, (struct fsp_located){dest, device}, (struct fsp_located){src, device},
+                   (struct fsp_shape){.block = job->model.count * job->array->element});
+}
+
+/* A radix sort leaves the negative NaNs first. */
+static bool starts_with_nan(struct sorting *job, char *keys)
+{
+    uint64_t bits = 0;
+    if (fsp_element_is_real(job->model.type) && job->model.count > 0)
+        fsp_shift_copy(&job->shift, fsp_on_host(&bits), (struct fsp_located){keys, job->shift.device},
+                       (struct fsp_shape){.block = job->array->element});
+    return fsp_element_is_nan(job->model.type, bits);
+}
+
+/* Returns whichever of the two holds the result. */
+static char *sort_locally(struct sorting *job, char *keys, char *spare)
+{
+    struct fsp_gpu_work work = job->model;
+    work.algorithm = FSP_GPU_SORT;
+    work.out = keys;
+    work.spare = spare;
+    fsp_shift_run(&job->shift, &work);
+    if (!work.descending && !starts_with_nan(job, keys))
+        return keys;
+    work.algorithm = FSP_GPU_ARRANGE;
+    work.in = keys;
+    work.out = spare;
+    fsp_shift_run(&job->shift, &work);
+    return spare;
+}
+
+/* Collective. Counts the keys that are at most each probe: ours in `counts`, and everyone's in `totals`. */
+static farspan_status count_keys(struct sorting *job, const char *keys)
+{
+    struct fsp_gpu_work work = job->model;
+    work.algorithm = FSP_GPU_SEARCH;
+    work.in = keys;
+    work.other = job->probes;
+    work.out = job->counts;
+    work.probes = job->ranks;
+    memset(job->counts, 0, job->ranks * sizeof *job->counts);
+    fsp_shift_run(&job->shift, &work);
+    (void)fsp_shift_wait(&job->shift);
+    return farspan_allreduce(job->array->team, job->counts, job->totals, job->ranks, FARSPAN_U64, FARSPAN_SUM);
+}
+
+/* Collective. `found` gets, bit by bit, the ordinal of the key that will be each member's first. */
+static farspan_status find_ordinals(struct sorting *job, const char *keys)
+{
+    farspan_status status = FARSPAN_OK;
+    memset(job->found, 0, job->ranks * sizeof *job->found);
+    for (uint64_t bit = fsp_element_top_bit(job->model.type); bit && status == FARSPAN_OK; bit >>= 1) {
+        for (size_t r = 0; r < job->ranks; r++)
+            job->probes[r] = job->found[r] | (bit - 1);
+        status = count_keys(job, keys);
+        for (size_t r = 0; r < job->ranks; r++)
+            job->found[r] |= job->totals[r] <= fsp_line_range(job->array, (int)r).begin ? bit : 0;
+    }
+    return status;
+}
+
+/* Collective. Of the keys that equal a cut's, those of lower members stay before it. */
+static farspan_status plan_exchange(struct sorting *job, const char *keys)
+{
+    farspan_team *team = job->array->team;
+    size_t ranks = job->ranks, element = job->array->element;
+    farspan_status status = find_ordinals(job, keys);
+    for (size_t r = 0; r < ranks; r++)
+        job->probes[r] = job->found[r] - 1;
+    if (status == FARSPAN_OK)
+        status = count_keys(job, keys);
+    for (size_t r = 0; r < ranks; r++) {
+        job->probes[r] = job->found[r];
+        job->below[r] = job->found[r] ? job->counts[r] : 0;
+        /* From here on: how many of the equal keys belong before the cut. */
+        job->found[r] = fsp_line_range(job->array, (int)r).begin - (job->found[r] ? job->totals[r] : 0);
+    }
+    if (status == FARSPAN_OK)
+        status = count_keys(job, keys);
+    for (size_t r = 0; r < ranks; r++) {
+        job->counts[r] -= job->below[r];
+        job->earlier[r] = 0;
+    }
+    if (status == FARSPAN_OK)
+        status = farspan_exclusive_scan(team, job->counts, job->earlier, ranks, FARSPAN_U64, FARSPAN_SUM);
+    if (status == FARSPAN_OK)
+        status = farspan_agree(team, job->shift.entry.status);
+    size_t end = job->model.count;
+    for (size_t r = ranks; r-- > 0;) {
+        size_t cut = job->below[r] + fsp_min(job->counts[r], job->found[r] - fsp_min(job->found[r], job->earlier[r]));
+        job->send_lens[r] = (end - cut) * element;
+        end = cut;
+    }
+    return status != FARSPAN_OK ? status : farspan_alltoall(team, job->send_lens, job->receive_lens, sizeof(size_t));
+}
+
+/* Collective. Returns whichever of the two holds this member's share of the result. */
+static char *sort_together(struct sorting *job, char *keys, char *spare)
+{
+    farspan_team *team = job->array->team;
+    char *sorted = sort_locally(job, keys, spare), *other = sorted == keys ? spare : keys;
+    if (job->ranks == 1)
+        return sorted;
+    farspan_status status = plan_exchange(job, sorted);
+    if (status == FARSPAN_OK)
+        status = farspan_alltoallv(team, sorted, job->send_lens, NULL, other, job->receive_lens, NULL);
+    job->shift.entry.status = status != FARSPAN_OK ? status : fsp_team_wait(job->shift.entry.call, team);
+    return sort_locally(job, other, sorted);
+}
+
+static void *allocate_tables(struct sorting *job)
+{
+    size_t ranks = job->ranks;
+    farspan_status *status = &job->shift.entry.status;
+    job->probes = fsp_shift_note(&job->shift, 2 * ranks * sizeof(uint64_t));
+    job->found = fsp_work_allocate(job->shift.entry.call, 6 * ranks, sizeof(uint64_t), status);
+    if (*status == FARSPAN_OK) {
+        job->counts = job->probes + ranks;
+        job->totals = job->found + ranks;
+        job->below = job->totals + ranks;
+        job->earlier = job->below + ranks;
+        job->send_lens = (size_t *)(job->earlier + ranks);
+        job->receive_lens = job->send_lens + ranks;
+    }
+    return job->found;
+}
+
+farspan_status fsp_gpu_array_sort(const char *call, farspan_executor *executor, farspan_array *array,
+                                  farspan_order order)
+{
+    struct fsp_range range = fsp_line_range(array, array->rank);
+    struct sorting job = {
+        .array = array,
+        .model = {.type = array->spec.type, .descending = order == FARSPAN_DESCENDING, .count = range.count},
+        .ranks = (size_t)array->ranks};
+    struct fsp_shift *shift = &job.shift;
+    if (!fsp_shift_open(shift, call, executor, array))
+        return shift->entry.status;
+    fsp_entry_term(&shift->entry, "order", (uint64_t)order);
+    fsp_entry_require(&shift->entry, (unsigned)order <= FARSPAN_DESCENDING, "%d is no order", (int)order);
+    struct fsp_line line = fsp_shift_line(shift, array, range, FSP_SCRATCH_FIRST);
+    char *spare = fsp_shift_scratch(shift, FSP_SCRATCH_SECOND, range.count * array->element);
+    void *tables = allocate_tables(&job);
+    bool began = fsp_shift_begin(shift, array, NULL);
+    if (began) {
+        shift->entry.status = fsp_line_read(&line, FARSPAN_OK);
+        char *sorted = sort_together(&job, line.data, spare);
+        if (sorted != line.data)
+            copy_keys(&job, line.data, sorted);
+        if (line.copied && fsp_shift_wait(shift))
+            shift->entry.status = fsp_line_write(&line, FARSPAN_OK);
+    }
+    free(tables);
+    return fsp_shift_close(shift, began);
+}

@@ -1,0 +1,63 @@
+/* The GPU vendor that this process uses: at most one, chosen by the first call that needs it. */
+#ifndef FSP_EXEC_GPU_GPU_H
+#define FSP_EXEC_GPU_GPU_H
+
+#include "base/common.h"
+#include "exec/gpu/ring.h"
+
+#include <stdatomic.h>
+
+extern FSP_HIDDEN _Atomic(const struct fsp_gpu_driver *) fsp_gpu_chosen;
+
+/* The vendor, or NULL if none has been chosen. This load is all that a program without GPUs pays for them. */
+static inline const struct fsp_gpu_driver *fsp_gpu(void)
+{
+    /* Pairs with the release in vendors.c: the list of devices is visible. */
+    return atomic_load_explicit(&fsp_gpu_chosen, memory_order_acquire);
+}
+
+/* Chooses the vendor, unless that has been tried. Fails only on a bad FARSPAN_GPU. */
+farspan_status fsp_gpu_open(int *count);
+
+/* Opens, and gives the description of `device`; or fails and says why there is no such device. */
+farspan_status fsp_gpu_find(const char *call, int device, const farspan_device_info **info);
+
+/* The vendor's collectives, loaded on first use; or NULL. */
+const struct fsp_gpu_ring *fsp_gpu_open_ring(void);
+
+/* Whether there are such collectives, and Farspan may make communicators of its own. */
+bool fsp_gpu_makes_rings(void);
+
+/* Fails, with the reason, unless there are such collectives. */
+farspan_status fsp_gpu_require_ring(const char *call);
+
+/* The device to charge pinned memory to: the one last noted, so that it costs no context on another. */
+int fsp_gpu_home(void);
+void fsp_gpu_note_home(int device);
+
+/* A stay on a device, for making the vendor's calls. */
+struct fsp_gpu_visit {
+    const struct fsp_gpu_driver *driver;
+    const char *call;
+    int device;
+    struct fsp_gpu_scope scope;
+};
+
+/* Only a success is followed by fsp_gpu_leave(), which turns the vendor's `error`, or 0, into a status. */
+farspan_status fsp_gpu_enter(const char *call, int device, struct fsp_gpu_visit *visit);
+farspan_status fsp_gpu_leave(const struct fsp_gpu_visit *visit, int error);
+
+/* Counts the blocks, streams and events that the program holds. While there are any, no context is destroyed. */
+void fsp_gpu_count_objects(int change);
+
+/* For farspan/backend.h. `backend` is CUDA, HIP or NCCL. */
+void fsp_gpu_configure(farspan_backend backend, farspan_ownership ownership);
+farspan_backend_info fsp_gpu_describe(farspan_backend backend);
+
+/* At the first farspan_init(): opens a vendor that FARSPAN_GPU names, or that the program has loaded. */
+farspan_status fsp_gpu_start(void);
+
+/* At the last farspan_finalize(): destroys the contexts that Farspan was told to own. */
+void fsp_gpu_stop(void);
+
+#endif

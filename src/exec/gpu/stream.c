@@ -1,0 +1,210 @@
+#include "exec/gpu/stream.h"
+
+#include "exec/gpu/memory.h"
+
+#include <stdlib.h>
+
+farspan_status fsp_turn_begin(const char *call, const farspan_executor *executor, int device, struct fsp_gpu_turn *turn)
+{
+    const struct fsp_stream *stream = fsp_stream_of(executor);
+    farspan_status status = fsp_gpu_enter(call, stream ? stream->device : device, &turn->visit);
+    if (status != FARSPAN_OK)
+        return status;
+    turn->driver = turn->visit.driver;
+    turn->stream = stream ? stream->native : turn->driver->thread_stream;
+    turn->waits = !stream;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_turn_end(const struct fsp_gpu_turn *turn, int error)
+{
+    return fsp_gpu_leave(&turn->visit, !error && turn->waits ? turn->driver->stream_wait(turn->stream) : error);
+}
+
+static farspan_status wait_for(const char *call, const struct fsp_stream *stream)
+{
+    struct fsp_gpu_visit visit;
+    farspan_status status = fsp_gpu_enter(call, stream->device, &visit);
+    return status != FARSPAN_OK ? status : fsp_gpu_leave(&visit, visit.driver->stream_wait(stream->native));
+}
+
+farspan_status fsp_stream_wait(const char *call, const farspan_executor *executor)
+{
+    return fsp_stream_of(executor) ? wait_for(call, executor->stream) : FARSPAN_OK;
+}
+
+void fsp_stream_destroy(struct fsp_stream *stream)
+{
+    if (!stream)
+        return;
+    static const char call[] = "farspan_executor_destroy";
+    (void)wait_for(call, stream);
+    for (int use = 0; use < FSP_SCRATCH_USES; use++)
+        (void)farspan_memory_free(stream->scratch[use].memory);
+    struct fsp_gpu_visit visit;
+    if (!stream->adopted && fsp_gpu_enter(call, stream->device, &visit) == FARSPAN_OK)
+        (void)fsp_gpu_leave(&visit, visit.driver->stream_destroy(stream->native));
+    fsp_gpu_count_objects(-1);
+    free(stream);
+}
+
+static farspan_status create(const char *call, struct fsp_stream model, farspan_executor **executor)
+{
+    if (!executor)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the output is NULL", call);
+    struct fsp_gpu_visit visit;
+    farspan_status status = fsp_gpu_enter(call, model.device, &visit);
+    if (status != FARSPAN_OK)
+        return status;
+    struct fsp_stream *stream = malloc(sizeof *stream);
+    status = fsp_gpu_leave(&visit, model.adopted || !stream ? 0 : visit.driver->stream_create(&model.native));
+    if (!stream)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for a stream", call);
+    if (status != FARSPAN_OK) {
+        free(stream);
+        return status;
+    }
+    *stream = model;
+    fsp_gpu_count_objects(1);
+    status = farspan_executor_create_inline(executor);
+    if (status == FARSPAN_OK)
+        (*executor)->stream = stream;
+    else
+        fsp_stream_destroy(stream);
+    return status;
+}
+
+farspan_status farspan_executor_create_device(int device, farspan_executor **executor)
+{
+    if (device == FARSPAN_NO_DEVICE)
+        return farspan_executor_create_inline(executor);
+    return create(__func__, (struct fsp_stream){.device = device}, executor);
+}
+
+farspan_status farspan_executor_adopt_stream(int device, void *stream, farspan_executor **executor)
+{
+    return create(__func__, (struct fsp_stream){.device = device, .native = stream, .adopted = true}, executor);
+}
+
+int farspan_executor_device(const farspan_executor *executor)
+{
+    return fsp_stream_of(executor) ? executor->stream->device : FARSPAN_NO_DEVICE;
+}
+
+void *farspan_executor_stream(const farspan_executor *executor)
+{
+    return fsp_stream_of(executor) ? executor->stream->native : NULL;
+}
+
+farspan_status farspan_executor_wait(farspan_executor *executor)
+{
+    if (!executor)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the executor is NULL", __func__);
+    return fsp_stream_wait(__func__, executor);
+}
+
+farspan_status farspan_executor_test(farspan_executor *executor, bool *finished)
+{
+    if (!executor || !finished)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the %s is NULL", __func__, executor ? "output" : "executor");
+    if (!executor->stream) {
+        *finished = true;
+        return FARSPAN_OK;
+    }
+    struct fsp_gpu_turn turn;
+    farspan_status status = fsp_turn_begin(__func__, executor, FARSPAN_NO_DEVICE, &turn);
+    if (status != FARSPAN_OK)
+        return status;
+    int answer = turn.driver->stream_test(turn.stream);
+    status = fsp_turn_end(&turn, answer == turn.driver->not_ready ? 0 : answer);
+    if (status == FARSPAN_OK)
+        *finished = answer == 0;
+    return status;
+}
+
+static farspan_status prefetch_all(farspan_executor *executor, const farspan_operand *operands, size_t count,
+                                   farspan_prefetch direction)
+{
+    int target = direction == FARSPAN_PREFETCH_TO_DEVICE ? executor->stream->device : FARSPAN_NO_DEVICE;
+    farspan_status status = FARSPAN_OK;
+    for (size_t i = 0; i < count && status == FARSPAN_OK; i++)
+        if (operands[i].prefetch & direction)
+            status = farspan_memory_prefetch(executor, operands[i].address, operands[i].len, target);
+    return status;
+}
+
+static farspan_status launch_with(const char *call, farspan_executor *executor, farspan_launch_fn *launch,
+                                  void *context, const farspan_operand *operands, size_t count)
+{
+    if (!executor || !launch || (!operands && count > 0))
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the %s is NULL", call,
+                            !executor ? "executor"
+                            : launch  ? "list of operands"
+                                      : "function");
+    if (!executor->stream)
+        return farspan_fail(FARSPAN_ERR_UNSUPPORTED, "%s: the executor is on the host, which runs no kernels", call);
+    farspan_status status = FARSPAN_OK;
+    for (size_t i = 0; i < count && status == FARSPAN_OK; i++) {
+        struct fsp_gpu_place place;
+        status = fsp_memory_check(call, "operand", operands[i].address, operands[i].len, &place);
+        if ((unsigned)operands[i].prefetch > FARSPAN_PREFETCH_BOTH_WAYS)
+            status = farspan_fail(FARSPAN_ERR_ARG, "%s: %d is not a farspan_prefetch", call, (int)operands[i].prefetch);
+    }
+    struct fsp_gpu_turn turn;
+    if (status == FARSPAN_OK)
+        status = prefetch_all(executor, operands, count, FARSPAN_PREFETCH_TO_DEVICE);
+    if (status == FARSPAN_OK)
+        status = fsp_turn_begin(call, executor, FARSPAN_NO_DEVICE, &turn);
+    if (status == FARSPAN_OK)
+        status = fsp_turn_end(&turn, launch(context, turn.stream));
+    return status != FARSPAN_OK ? status : prefetch_all(executor, operands, count, FARSPAN_PREFETCH_TO_HOST);
+}
+
+farspan_status farspan_executor_launch(farspan_executor *executor, farspan_launch_fn *launch, void *context)
+{
+    return launch_with(__func__, executor, launch, context, NULL, 0);
+}
+
+farspan_status farspan_executor_launch_with(farspan_executor *executor, farspan_launch_fn *launch, void *context,
+                                            const farspan_operand *operands, size_t count)
+{
+    return launch_with(__func__, executor, launch, context, operands, count);
+}
+
+farspan_status fsp_stream_scratch(const char *call, farspan_executor *executor, enum fsp_scratch_use use, size_t size,
+                                  void **memory)
+{
+    struct fsp_scratch *scratch = &executor->stream->scratch[use];
+    if (!scratch->memory || scratch->size < size) {
+        farspan_status status = fsp_stream_wait(call, executor); /* Queued work may be using the old memory. */
+        if (status != FARSPAN_OK)
+            return status;
+        (void)farspan_memory_free(scratch->memory);
+        *scratch = (struct fsp_scratch){.size = fsp_max(size, 64 * FSP_KIB)};
+        status =
+            fsp_memory_alloc(call, FARSPAN_SPACE_DEVICE, executor->stream->device, scratch->size, &scratch->memory);
+        if (status != FARSPAN_OK)
+            return status;
+    }
+    *memory = scratch->memory;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_stream_run(const char *call, farspan_executor *executor, const struct fsp_gpu_work *work)
+{
+    if (work->count == 0)
+        return FARSPAN_OK;
+    struct fsp_gpu_turn turn;
+    farspan_status status = fsp_turn_begin(call, executor, FARSPAN_NO_DEVICE, &turn);
+    if (status != FARSPAN_OK)
+        return status;
+    size_t size = 0;
+    void *scratch = NULL;
+    int error = turn.driver->kernels->run(turn.stream, work, NULL, &size);
+    if (!error)
+        status = fsp_stream_scratch(call, executor, FSP_SCRATCH_VENDOR, size, &scratch);
+    if (!error && status == FARSPAN_OK)
+        error = turn.driver->kernels->run(turn.stream, work, scratch, &size);
+    farspan_status ended = fsp_turn_end(&turn, error);
+    return status != FARSPAN_OK ? status : ended;
+}

@@ -1,0 +1,59 @@
+/* The stream behind an executor on a device. */
+#ifndef FSP_EXEC_GPU_STREAM_H
+#define FSP_EXEC_GPU_STREAM_H
+
+#include "exec/executor.h"
+#include "exec/gpu/gpu.h"
+
+#include <farspan/stream.h>
+
+/* Device memory that grows, and is kept: the vendor's allocations are slow, and freeing waits for the whole device. */
+struct fsp_scratch {
+    void *memory;
+    size_t size;
+};
+
+enum fsp_scratch_use { FSP_SCRATCH_VENDOR, FSP_SCRATCH_FIRST, FSP_SCRATCH_SECOND, FSP_SCRATCH_USES };
+
+struct fsp_stream {
+    int device;
+    void *native;
+    bool adopted;
+    struct fsp_scratch scratch[FSP_SCRATCH_USES];
+};
+
+/* NULL for no executor, and for one on the host. */
+static inline struct fsp_stream *fsp_stream_of(const farspan_executor *executor)
+{
+    return executor ? executor->stream : NULL;
+}
+
+/* Does nothing unless `executor` has a stream. */
+farspan_status fsp_stream_wait(const char *call, const farspan_executor *executor);
+
+/* Waits for `stream`, which may be NULL, and frees it. */
+void fsp_stream_destroy(struct fsp_stream *stream);
+
+/* A visit for queueing work: on the executor's stream if it has one, and otherwise on this thread's stream of `device`,
+ * which fsp_turn_end() then waits for. */
+struct fsp_gpu_turn {
+    struct fsp_gpu_visit visit;
+    const struct fsp_gpu_driver *driver;
+    void *stream;
+    bool waits;
+};
+
+farspan_status fsp_turn_begin(const char *call, const farspan_executor *executor, int device,
+                              struct fsp_gpu_turn *turn);
+farspan_status fsp_turn_end(const struct fsp_gpu_turn *turn, int error);
+
+/* The next two need an executor with a stream, which no other thread is using. */
+
+/* Gives at least `size` bytes, which last until the next request for that use. */
+farspan_status fsp_stream_scratch(const char *call, farspan_executor *executor, enum fsp_scratch_use use, size_t size,
+                                  void **memory);
+
+/* Queues a kernel, unless it has no elements. */
+farspan_status fsp_stream_run(const char *call, farspan_executor *executor, const struct fsp_gpu_work *work);
+
+#endif

@@ -1,0 +1,356 @@
+/* Loading the GPU modules, choosing one, and who owns what. */
+#include "exec/gpu/gpu.h"
+
+#include "base/module.h"
+#include "base/settings.h"
+#include "exec/gpu/staging.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAME_SIZE = 32 };
+
+struct library {
+    const char *title, *module, *advice;
+    const char *const *files; /* If one is loaded before our module, the program uses the vendor itself. */
+    _Atomic(farspan_ownership) wish;
+    bool tried, linked;
+    const void *table; /* NULL if it cannot be used. */
+    int count;         /* Of its devices. */
+    char reason[FSP_MESSAGE_SIZE];
+};
+
+static const char *const cuda_files[] = {"libcuda.so", "libcudart.so", NULL};
+static const char *const hip_files[] = {"libamdhip64.so", NULL};
+static const char *const nccl_files[] = {"libnccl.so", NULL};
+
+static struct library cuda = {"CUDA", "cuda", "build Farspan with nvcc on the PATH", cuda_files, .count = 0};
+static struct library hip = {"HIP", "hip", "build Farspan with hipcc on the PATH", hip_files, .count = 0};
+static struct library nccl = {"NCCL", "nccl", "build Farspan with NCCL installed", nccl_files, .count = 0};
+
+/* Whose context a device has. */
+enum tenure { UNTOUCHED, OURS, THEIRS };
+
+static struct device {
+    farspan_device_info info;
+    _Atomic(enum tenure) tenure;
+} * devices;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the libraries. */
+static struct library *chosen;                           /* It and `devices` never change once fsp_gpu_chosen is set. */
+static atomic_int home, objects;                         /* Relaxed: neither publishes anything. */
+_Atomic(const struct fsp_gpu_driver *) fsp_gpu_chosen;
+
+static struct library *library_of(farspan_backend backend)
+{
+    return backend == FARSPAN_BACKEND_CUDA ? &cuda : backend == FARSPAN_BACKEND_HIP ? &hip : &nccl;
+}
+
+static bool is_demanded(const struct library *library)
+{
+    return library->wish == FARSPAN_OWNED || library->wish == FARSPAN_ADOPTED;
+}
+
+/* FARSPAN_GPU, without blanks around it and in lower case. */
+static farspan_status read_setting(char name[NAME_SIZE])
+{
+    static const char blanks[] = " \t\r\n";
+    const char *text = fsp_setting_text(FSP_SETTING_GPU), *word = text + strspn(text, blanks);
+    size_t len = 0;
+    for (; len < NAME_SIZE - 1 && isalnum((unsigned char)word[len]); len++)
+        name[len] = (char)tolower((unsigned char)word[len]);
+    name[len] = '\0';
+    if (len == 0 || word[len + strspn(word + len, blanks)] != '\0')
+        return farspan_fail(FARSPAN_ERR_ARG, "FARSPAN_GPU is '%s', not auto, cuda, hip, none or a module's name", text);
+    return FARSPAN_OK;
+}
+
+static bool is_stock(const char *name)
+{
+    return !strcmp(name, "auto") || !strcmp(name, "cuda") || !strcmp(name, "hip") || !strcmp(name, "none");
+}
+
+/* A failure to load is a reason to report on request, so the thread's message is put back. */
+static void load(struct library *library, const char *module, const char *symbol)
+{
+    char message[FSP_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%s", farspan_last_error());
+    library->tried = true;
+    library->linked = fsp_find_library(library->files) != NULL;
+    if (fsp_module_open("gpu", module, symbol, FSP_GPU_VERSION, library->advice, &library->table) != FARSPAN_OK) {
+        snprintf(library->reason, sizeof library->reason, "%s", farspan_last_error());
+        farspan_fail(FARSPAN_OK, "%s", message);
+    }
+}
+
+static void probe(struct library *vendor, const char *module)
+{
+    load(vendor, module, "fsp_gpu_driver");
+    const struct fsp_gpu_driver *driver = vendor->table;
+    if (!driver)
+        return;
+    char version[96], why[160] = "it lists none";
+    driver->describe(version, sizeof version);
+    int count = 0, error = driver->count(&count);
+    if (error)
+        driver->explain(error, why, sizeof why);
+    vendor->count = error ? 0 : count;
+    if (vendor->count > 0)
+        snprintf(vendor->reason, sizeof vendor->reason, "%s, %d device%s", version, count, count == 1 ? "" : "s");
+    else
+        snprintf(vendor->reason, sizeof vendor->reason, "%s has no device: %s", version, why);
+}
+
+static void choose(struct library *vendor)
+{
+    const struct fsp_gpu_driver *driver = vendor->table;
+    struct device *found = calloc((size_t)vendor->count, sizeof *found);
+    int error = found ? 0 : driver->out_of_memory;
+    for (int device = 0; device < vendor->count && !error; device++)
+        error = driver->query(device, &found[device].info);
+    if (error) {
+        char why[160];
+        driver->explain(error, why, sizeof why);
+        snprintf(vendor->reason, sizeof vendor->reason, "cannot describe its devices: %s", why);
+        vendor->count = 0;
+        free(found);
+        return;
+    }
+    devices = found;
+    chosen = vendor;
+    /* Pairs with fsp_gpu()'s acquire. */
+    atomic_store_explicit(&fsp_gpu_chosen, driver, memory_order_release);
+}
+
+/* A module of another name stands in for CUDA's. */
+static void consider(struct library *vendor, const char *setting)
+{
+    bool replaced = vendor == &cuda && !is_stock(setting);
+    if (chosen || vendor->tried)
+        return;
+    if (vendor->wish == FARSPAN_DISABLED) {
+        snprintf(vendor->reason, sizeof vendor->reason, "the program has disabled it");
+    } else if (!replaced && strcmp(setting, "auto") != 0 && strcmp(setting, vendor->module) != 0) {
+        snprintf(vendor->reason, sizeof vendor->reason, "FARSPAN_GPU is %s", setting);
+    } else {
+        probe(vendor, replaced ? setting : vendor->module);
+        if (vendor->count > 0)
+            choose(vendor);
+    }
+}
+
+static farspan_status open_locked(void)
+{
+    char setting[NAME_SIZE];
+    farspan_status status = chosen ? FARSPAN_OK : read_setting(setting);
+    if (chosen || status != FARSPAN_OK)
+        return status;
+    bool hip_first = is_demanded(&hip) || (!is_demanded(&cuda) && fsp_find_library(hip_files));
+    consider(hip_first ? &hip : &cuda, setting);
+    consider(hip_first ? &cuda : &hip, setting);
+    if (!is_stock(setting) && cuda.tried && !cuda.table)
+        return farspan_fail(FARSPAN_ERR_ARG, "FARSPAN_GPU is '%s', not auto, cuda, hip or none, and %s", setting,
+                            cuda.reason);
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_gpu_open(int *count)
+{
+    farspan_status status = FARSPAN_OK;
+    if (!fsp_gpu()) {
+        pthread_mutex_lock(&lock);
+        status = open_locked();
+        pthread_mutex_unlock(&lock);
+    }
+    *count = fsp_gpu() ? chosen->count : 0;
+    return status;
+}
+
+farspan_status fsp_gpu_find(const char *call, int device, const farspan_device_info **info)
+{
+    int count;
+    farspan_status status = fsp_gpu_open(&count);
+    if (status != FARSPAN_OK)
+        return status;
+    if (count == 0) {
+        pthread_mutex_lock(&lock);
+        status = farspan_fail(FARSPAN_ERR_UNSUPPORTED, "%s: there is no GPU. CUDA: %s. HIP: %s", call, cuda.reason,
+                              hip.reason);
+        pthread_mutex_unlock(&lock);
+        return status;
+    }
+    if (device < 0 || device >= count)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: device %d is not in 0..%d", call, device, count - 1);
+    *info = &devices[device].info;
+    return FARSPAN_OK;
+}
+
+static const struct fsp_gpu_ring *open_ring_locked(void)
+{
+    const char *module = chosen ? fsp_gpu()->ring_module : nccl.module;
+    if (nccl.wish == FARSPAN_DISABLED || !module) {
+        snprintf(nccl.reason, sizeof nccl.reason, "%s", module ? "the program has disabled it" : "it needs CUDA");
+        return NULL;
+    }
+    if (!nccl.tried)
+        load(&nccl, module, "fsp_gpu_ring");
+    const struct fsp_gpu_ring *ring = nccl.table;
+    if (ring) {
+        char version[96];
+        ring->describe(version, sizeof version);
+        snprintf(nccl.reason, sizeof nccl.reason, "%s%s", version, chosen ? "" : " has no CUDA device to work on");
+    }
+    return chosen ? ring : NULL;
+}
+
+const struct fsp_gpu_ring *fsp_gpu_open_ring(void)
+{
+    pthread_mutex_lock(&lock);
+    const struct fsp_gpu_ring *ring = open_ring_locked();
+    pthread_mutex_unlock(&lock);
+    return ring;
+}
+
+farspan_status fsp_gpu_require_ring(const char *call)
+{
+    pthread_mutex_lock(&lock);
+    farspan_status status = FARSPAN_OK;
+    if (!open_ring_locked())
+        status = farspan_fail(FARSPAN_ERR_UNSUPPORTED, "%s: NCCL cannot be used: %s", call, nccl.reason);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+int fsp_gpu_home(void)
+{
+    return atomic_load_explicit(&home, memory_order_relaxed);
+}
+
+void fsp_gpu_note_home(int device)
+{
+    atomic_store_explicit(&home, device, memory_order_relaxed);
+}
+
+void fsp_gpu_count_objects(int change)
+{
+    atomic_fetch_add_explicit(&objects, change, memory_order_relaxed);
+}
+
+/* The tenure of a device; for one that we have not entered, what it would be. Relaxed: it publishes nothing. */
+static enum tenure tenure_of(int device)
+{
+    enum tenure tenure = atomic_load_explicit(&devices[device].tenure, memory_order_relaxed);
+    if (tenure != UNTOUCHED)
+        return tenure;
+    /* HIP cannot be asked, so a program that links it is taken to use it, unless it has said otherwise. */
+    bool presumed = chosen == &hip && hip.linked && hip.wish != FARSPAN_OWNED;
+    return presumed || fsp_gpu()->in_use(device) ? THEIRS : UNTOUCHED;
+}
+
+farspan_status fsp_gpu_enter(const char *call, int device, struct fsp_gpu_visit *visit)
+{
+    const farspan_device_info *info;
+    farspan_status status = fsp_gpu_find(call, device, &info);
+    if (status != FARSPAN_OK)
+        return status;
+    enum tenure untouched = UNTOUCHED;
+    if (atomic_load_explicit(&devices[device].tenure, memory_order_relaxed) == UNTOUCHED &&
+        atomic_compare_exchange_strong_explicit(&devices[device].tenure, &untouched,
+                                                tenure_of(device) == THEIRS ? THEIRS : OURS, memory_order_relaxed,
+                                                memory_order_relaxed))
+        fsp_gpu_note_home(device);
+    *visit = (struct fsp_gpu_visit){.driver = fsp_gpu(), .call = call, .device = device};
+    int error = visit->driver->enter(device, &visit->scope);
+    if (error)
+        visit->scope.switched = false;
+    return error ? fsp_gpu_leave(visit, error) : FARSPAN_OK;
+}
+
+farspan_status fsp_gpu_leave(const struct fsp_gpu_visit *visit, int error)
+{
+    visit->driver->leave(&visit->scope);
+    if (!error)
+        return FARSPAN_OK;
+    char text[256];
+    visit->driver->explain(error, text, sizeof text);
+    return farspan_fail(error == visit->driver->out_of_memory ? FARSPAN_ERR_NOMEM : FARSPAN_ERR_DEVICE,
+                        "%s: device %d: %s", visit->call, visit->device, text);
+}
+
+static bool is_running(const struct library *library)
+{
+    bool running = library == &nccl && nccl.wish == FARSPAN_ADOPTED;
+    for (int device = 0; library == chosen && device < chosen->count && !running; device++)
+        running = tenure_of(device) == THEIRS;
+    return running;
+}
+
+void fsp_gpu_configure(farspan_backend backend, farspan_ownership ownership)
+{
+    library_of(backend)->wish = ownership;
+}
+
+bool fsp_gpu_makes_rings(void)
+{
+    return nccl.wish != FARSPAN_ADOPTED && fsp_gpu_open_ring();
+}
+
+static void describe_locked(struct library *library, farspan_backend_info *info)
+{
+    *info = (farspan_backend_info){.name = library->title, .ownership = library->wish};
+    const char *reason = library->reason;
+    if (library->wish == FARSPAN_DISABLED && library != chosen)
+        reason = "the program has disabled it";
+    else if (open_locked() != FARSPAN_OK)
+        reason = farspan_last_error();
+    else if (library == &nccl)
+        info->present = open_ring_locked() != NULL;
+    else if (library == chosen)
+        info->present = true;
+    else if (chosen && !library->tried)
+        snprintf(library->reason, sizeof library->reason, "%s is in use, and a process has one vendor", chosen->title);
+    if (info->present)
+        info->ownership = is_running(library) ? FARSPAN_ADOPTED : FARSPAN_OWNED;
+    snprintf(info->reason, sizeof info->reason, "%.*s", (int)sizeof info->reason - 1, reason);
+}
+
+farspan_backend_info fsp_gpu_describe(farspan_backend backend)
+{
+    farspan_backend_info info;
+    pthread_mutex_lock(&lock);
+    describe_locked(library_of(backend), &info);
+    pthread_mutex_unlock(&lock);
+    return info;
+}
+
+farspan_status fsp_gpu_start(void)
+{
+    char setting[NAME_SIZE];
+    pthread_mutex_lock(&lock);
+    farspan_status status = read_setting(setting);
+    bool named = strcmp(setting, "auto") != 0;
+    if (status == FARSPAN_OK && (named || fsp_find_library(cuda_files) || fsp_find_library(hip_files)))
+        status = open_locked();
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+void fsp_gpu_stop(void)
+{
+    if (!fsp_gpu())
+        return;
+    fsp_staging_drain();
+    pthread_mutex_lock(&lock);
+    bool owned = chosen->wish == FARSPAN_OWNED && atomic_load_explicit(&objects, memory_order_relaxed) == 0;
+    for (int device = 0; owned && device < chosen->count; device++) {
+        struct fsp_gpu_visit visit;
+        if (tenure_of(device) != OURS || fsp_gpu_enter("farspan_finalize", device, &visit) != FARSPAN_OK)
+            continue;
+        (void)fsp_gpu_leave(&visit, visit.driver->reset());
+        atomic_store_explicit(&devices[device].tenure, UNTOUCHED, memory_order_relaxed);
+    }
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,183 @@
+/* Making teams on devices, and their rings. */
+#include "runtime/gpu/team.h"
+
+#include "exec/gpu/stream.h"
+#include "runtime/collective/round.h"
+
+#include <farspan/collective.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+farspan_status fsp_ring_status(const char *call, const struct fsp_gpu_ring *ops, int error)
+{
+    if (!error)
+        return FARSPAN_OK;
+    char text[512];
+    ops->explain(error, text, sizeof text);
+    return farspan_fail(FARSPAN_ERR_DEVICE, "%s: NCCL: %s", call, text);
+}
+
+farspan_status fsp_ring_exchange(const char *call, const farspan_team *team, const struct fsp_ring_transfer *transfers)
+{
+    const struct fsp_device_team *on = team->device;
+    struct fsp_gpu_turn turn;
+    farspan_status status = fsp_turn_begin(call, on->executor, on->device, &turn);
+    if (status != FARSPAN_OK)
+        return status;
+    status = fsp_ring_status(call, on->ops, on->ops->exchange(on->ring, turn.stream, transfers, team->size));
+    (void)fsp_turn_end(&turn, 0);
+    return status;
+}
+
+farspan_status fsp_team_wait(const char *call, const farspan_team *team)
+{
+    return team->device ? fsp_stream_wait(call, team->device->executor) : FARSPAN_OK;
+}
+
+void fsp_device_team_free(struct fsp_device_team *device)
+{
+    if (!device)
+        return;
+    struct fsp_gpu_visit visit;
+    if (device->ring && !device->adopted &&
+        fsp_gpu_enter("farspan_team_destroy", device->device, &visit) == FARSPAN_OK) {
+        (void)device->ops->destroy(device->ring);
+        (void)fsp_gpu_leave(&visit, 0);
+    }
+    farspan_event_destroy(device->marks[0]);
+    farspan_event_destroy(device->marks[1]);
+    free(device);
+}
+
+struct claim {
+    unsigned char uuid[16];
+    bool can_join;
+};
+
+static int by_uuid(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof((struct claim *)0)->uuid);
+}
+
+/* Collective. NCCL takes one member for each GPU. */
+static farspan_status can_have_ring(const char *call, farspan_team *team, int device, bool *can)
+{
+    struct claim mine = {.can_join = device != FARSPAN_NO_DEVICE && fsp_gpu_makes_rings()};
+    struct claim *claims = malloc((size_t)team->size * sizeof *claims);
+    const farspan_device_info *info;
+    farspan_status status = claims ? FARSPAN_OK : farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory", call);
+    if (status == FARSPAN_OK && mine.can_join && (status = fsp_gpu_find(call, device, &info)) == FARSPAN_OK)
+        memcpy(mine.uuid, info->uuid, sizeof mine.uuid);
+    if ((status = farspan_agree(team, status)) == FARSPAN_OK &&
+        (status = farspan_allgather(team, &mine, claims, sizeof mine)) == FARSPAN_OK) {
+        qsort(claims, (size_t)team->size, sizeof *claims, by_uuid);
+        *can = true;
+        for (int i = 0; i < team->size; i++)
+            *can &= claims[i].can_join && (i == 0 || by_uuid(&claims[i - 1], &claims[i]) != 0);
+    }
+    free(claims);
+    return status;
+}
+
+/* Collective. */
+static farspan_status make_ring(const char *call, farspan_team *team, struct fsp_device_team *on)
+{
+    bool can = false;
+    farspan_status status = can_have_ring(call, team, on->device, &can);
+    if (status != FARSPAN_OK || !can)
+        return status;
+    on->ops = fsp_gpu_open_ring();
+    struct fsp_ring_id id;
+    struct fsp_gpu_visit visit;
+    bool entered = (status = fsp_gpu_enter(call, on->device, &visit)) == FARSPAN_OK;
+    if (entered && team->rank == 0)
+        status = fsp_ring_status(call, on->ops, on->ops->make_id(&id));
+    if ((status = farspan_agree(team, status)) == FARSPAN_OK &&
+        (status = farspan_broadcast(team, &id, sizeof id, 0)) == FARSPAN_OK) {
+        void *ring = NULL;
+        int error = on->ops->create(&id, team->rank, team->size, &ring);
+        on->ring = error ? NULL : ring;
+        status = farspan_agree(team, fsp_ring_status(call, on->ops, error));
+    }
+    if (entered)
+        (void)fsp_gpu_leave(&visit, 0);
+    return status;
+}
+
+static farspan_status adopt_ring(const char *call, const farspan_team *parent, void *ring, struct fsp_device_team *on)
+{
+    if (!ring)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the communicator is NULL", call);
+    int rank, size, device;
+    farspan_status status = fsp_gpu_require_ring(call);
+    if (status != FARSPAN_OK)
+        return status;
+    on->ops = fsp_gpu_open_ring();
+    if ((status = fsp_ring_status(call, on->ops, on->ops->inspect(ring, &rank, &size, &device))) != FARSPAN_OK)
+        return status;
+    if (rank != parent->rank || size != parent->size || device != on->device)
+        return farspan_fail(FARSPAN_ERR_ARG,
+                            "%s: the communicator is rank %d of %d on device %d, but the caller is rank %d of %d on %d",
+                            call, rank, size, device, parent->rank, parent->size, on->device);
+    on->ring = ring;
+    return FARSPAN_OK;
+}
+
+static farspan_status prepare(const char *call, farspan_executor *executor, bool adopts, struct fsp_device_team **made)
+{
+    if (!executor)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the executor is NULL", call);
+    struct fsp_device_team *on = *made = malloc(sizeof *on);
+    if (!on)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory", call);
+    *on =
+        (struct fsp_device_team){.executor = executor, .device = farspan_executor_device(executor), .adopted = adopts};
+    farspan_status status = farspan_event_create(on->device, &on->marks[0]);
+    return status != FARSPAN_OK ? status : farspan_event_create(on->device, &on->marks[1]);
+}
+
+static farspan_status create(enum fsp_call_id id, farspan_team *parent, farspan_executor *executor, void *ring,
+                             farspan_team **result)
+{
+    struct fsp_call call = {id, {0}};
+    const char *name = fsp_call_name(&call);
+    farspan_status status = fsp_team_check(parent, name);
+    if (status != FARSPAN_OK)
+        return status;
+    bool adopts = id == FSP_CALL_TEAM_ADOPT_NCCL;
+    struct fsp_device_team *on = NULL;
+    farspan_team *team = NULL;
+    if ((status = fsp_check_output(name, result)) == FARSPAN_OK)
+        status = prepare(name, executor, adopts, &on);
+    if (status == FARSPAN_OK && adopts)
+        status = adopt_ring(name, parent, ring, on);
+    if ((status = fsp_team_agree(parent, &call, status)) == FARSPAN_OK)
+        status = farspan_team_split(parent, 0, parent->rank, &team);
+    if (status == FARSPAN_OK && !adopts)
+        status = make_ring(name, team, on);
+    if (status != FARSPAN_OK) {
+        fsp_device_team_free(on);
+        (void)farspan_team_destroy(team);
+        return status;
+    }
+    team->device = on;
+    *result = team;
+    return FARSPAN_OK;
+}
+
+farspan_status farspan_team_create_on(farspan_team *parent, farspan_executor *executor, farspan_team **team)
+{
+    return create(FSP_CALL_TEAM_CREATE_ON, parent, executor, NULL, team);
+}
+
+farspan_status farspan_team_adopt_nccl(farspan_team *parent, farspan_executor *executor, void *communicator,
+                                       farspan_team **team)
+{
+    return create(FSP_CALL_TEAM_ADOPT_NCCL, parent, executor, communicator, team);
+}
+
+void *farspan_team_nccl(const farspan_team *team)
+{
+    return team && team->device ? team->device->ring : NULL;
+}

@@ -1,0 +1,40 @@
+/* Windows with device memory: in a member's part, or as the local side of an access.
+ *
+ * A neighbour's part is imported by its IPC handle, and copied to and from directly. One that cannot be, as on another
+ * node, is reached by packets, for which its owner makes the copies. Atomics always run at the owner, under one lock.
+ * Every access to a part on a device is complete on return. */
+#ifndef FSP_RUNTIME_GPU_WINDOW_H
+#define FSP_RUNTIME_GPU_WINDOW_H
+
+#include "exec/gpu/section.h"
+#include "runtime/onesided/window.h"
+
+struct fsp_device_part {
+    bool on_device;
+    struct fsp_located reach; /* Its address is NULL if it is out of our reach. */
+    void *import;             /* To release, or NULL. */
+};
+
+/* Collective, for a new window of which some member has its part on a device. */
+farspan_status fsp_device_window_open(const char *call, farspan_window *window);
+
+/* Frees what the window has on devices. If `together`, it is collective, and no member frees what another imports. */
+farspan_status fsp_device_window_close(farspan_window *window, bool together);
+
+/* Whether an access must use the functions below. Their arguments have been checked, and are not empty. */
+static inline bool fsp_device_access(const farspan_window *window, int rank, const void *buffer)
+{
+    return (window->devices && window->devices[rank].on_device) || fsp_on_device(buffer);
+}
+
+/* `place` is that of the first block. On return the buffer has been read or filled. */
+farspan_status fsp_device_transfer(const char *call, const farspan_window *window, int rank, struct fsp_place place,
+                                   bool puts, void *buffer, size_t block, int ndims, const farspan_dim *dims);
+
+farspan_status fsp_device_accumulate(const char *call, const farspan_window *window, int rank, struct fsp_place to,
+                                     const void *src, size_t count, farspan_type type, farspan_op op);
+
+/* For a word on a device. */
+farspan_status fsp_device_atomic(const char *call, struct fsp_place word, const struct fsp_atomic *atomic, void *old);
+
+#endif

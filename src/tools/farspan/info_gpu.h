@@ -1,0 +1,9 @@
+#ifndef FSP_TOOLS_INFO_GPU_H
+#define FSP_TOOLS_INFO_GPU_H
+
+#include <farspan/status.h>
+
+/* Prints what each GPU back end found, or why it found nothing, and then the devices. Fails on a bad FARSPAN_GPU. */
+farspan_status fsp_print_gpus(void);
+
+#endif
