@@ -69,7 +69,7 @@ typedef struct {
 FARSPAN_API farspan_status farspan_solution_verify(const farspan_graph *graph, const uint64_t *events,
                                                    size_t event_count, const farspan_solution *solution);
 
-/** Which of `workers` workers solves `part` of `parts`. A fusion runs on the worker of its first part. */
+/** Which of `workers` workers solves `part` of `parts`. */
 FARSPAN_API size_t farspan_part_worker(size_t part, size_t parts, size_t workers);
 
 #ifdef __cplusplus

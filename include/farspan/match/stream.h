@@ -12,7 +12,8 @@
 extern "C" {
 #endif
 
-/** Only one thread at a time may call a stream. */
+/** Only one thread at a time may call a stream. A call that fails with FARSPAN_ERR_NOMEM or _LIMIT loses the shot, and
+ *  the stream starts on a new one. */
 typedef struct farspan_stream farspan_stream;
 
 /** All zero, or NULL, gives the defaults. */
