@@ -83,12 +83,13 @@ static inline size_t gfc_count(const struct gfc_descriptor *array)
 }
 
 /* The bytes that a stride of 1 stands for. They exceed an element only for the likes of `p => a%x`. The span of an
- * array that libgfortran allocated may be unset. */
+ * array that libgfortran allocated, as in `a = matmul(b, c)`, is whatever was in the descriptor before. */
 static inline ptrdiff_t gfc_span(const struct gfc_descriptor *array, size_t element_size)
 {
     enum { LARGEST_PLAUSIBLE = 1 << 22 };
-    return array->span > (ptrdiff_t)element_size && array->span < LARGEST_PLAUSIBLE ? array->span
-                                                                                    : (ptrdiff_t)element_size;
+    bool plausible = array->span > (ptrdiff_t)element_size && array->span < LARGEST_PLAUSIBLE &&
+                     (array->type == GFC_CHARACTER || element_size % 4 != 0 || array->span % 4 == 0);
+    return plausible ? array->span : (ptrdiff_t)element_size;
 }
 
 /* Describes `rank` extents of contiguous elements, with lower bounds of 1. Leaves `data` and `type` alone. */

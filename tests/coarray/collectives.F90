@@ -65,6 +65,10 @@ program collectives
   triangle = n*(n + 1)/2
   call kinds()
   call sections()
+#ifndef __SANITIZE_ADDRESS__
+  call litter_stack()
+  call intrinsic_result()
+#endif
   call characters()
   call user_operations()
   call derived_types()
@@ -116,6 +120,21 @@ contains
     images => spots%image
     call co_sum(images)
     call check(all(spots%image == triangle) .and. all(spots%value == 0.5), 'a pointer to components')
+  end subroutine
+
+  subroutine litter_stack()
+    integer(int64), volatile :: litter(500)
+    litter = 24
+  end subroutine
+
+  ! The result's descriptor keeps some of the litter.
+  subroutine intrinsic_result()
+    integer, allocatable :: a(:, :)
+    integer :: flat(12)
+    flat = me
+    a = reshape(flat, [3, 4])
+    call co_sum(a)
+    call check(all(a == triangle), 'an array that an intrinsic function allocated')
   end subroutine
 
   subroutine characters()

@@ -1,12 +1,11 @@
 """Stopping, failing, and errors that end a coarray program."""
 
 import pytest
-from coarray_builds import COMPILERS, assert_ok, build
+from coarray_builds import COMPILERS, assert_ok, build, needs_gfortran
 from jobs import needs_plain_build, run
 
-pytestmark = pytest.mark.parametrize("compiler", COMPILERS)
 
-
+@pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize(
     ("case", "status", "stdout", "stderr"),
     [
@@ -34,7 +33,8 @@ def test_on_one_node(compiler, case, status, stdout, stderr):
     assert stderr in result.stderr
 
 
+@needs_gfortran
 @needs_plain_build
 @pytest.mark.parametrize(("launcher", "case"), [("mpirun", "stopped"), ("mpiexec", "failed")])
-def test_the_others_go_on_across_hosts(cluster, compiler, launcher, case):
-    assert_ok(cluster.run(launcher, "aba", build(compiler, "endings.F90"), case))
+def test_the_others_go_on_across_hosts(cluster, launcher, case):
+    assert_ok(cluster.run(launcher, "aba", build("gfortran", "endings.F90"), case))

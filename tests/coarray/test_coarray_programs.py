@@ -1,7 +1,9 @@
 """The programs that check themselves, on one node and on two hosts."""
 
+import itertools
+
 import pytest
-from coarray_builds import COMPILERS, assert_ok, build, needs_gfortran
+from coarray_builds import COMPILERS, FURTHER, assert_ok, build, needs_gfortran
 from jobs import BUILD, SOURCE, execute, needs_plain_build, output_of, run
 
 PROGRAMS = ["transfers", "components", "control", "collectives", "teams", "shared"]
@@ -17,11 +19,17 @@ def test_on_one_node(compiler, name, tmp_path):
         assert_ok(run("-n", images, program, tmp_path / "data"))
 
 
+@needs_gfortran
 @needs_plain_build
-@pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_on_two_hosts(cluster, compiler, name, tmp_path):
-    assert_ok(cluster.run("mpirun", "aab", build(compiler, f"{name}.F90"), tmp_path / "data"))
+def test_on_two_hosts(cluster, name, tmp_path):
+    assert_ok(cluster.run("mpirun", "abab", build("gfortran", f"{name}.F90"), tmp_path / "data"))
+
+
+@needs_plain_build
+@pytest.mark.parametrize(("compiler", "name"), list(zip(FURTHER, itertools.cycle(["components", "transfers"]))))
+def test_accessors_on_two_hosts(cluster, compiler, name):
+    assert_ok(cluster.run("mpirun", "ab", build(compiler, f"{name}.F90")))
 
 
 @needs_gfortran

@@ -75,8 +75,10 @@ static farspan_status perform_with_array(const struct fsp_caf_coarray *coarray, 
     union gfc_any_descriptor plain;
     size_t extents[GFC_MAX_RANK];
     fsp_caf_section_of(array, 0, &value);
-    for (int d = 0; d < value.dimensions; d++)
+    for (int d = 0; d < value.dimensions; d++) {
         extents[d] = value.axes[d].count;
+        value.axes[d].stride = array->dim[d].stride * (ptrdiff_t)array->element_size; /* The span may be unset. */
+    }
     plain.head = *array;
     gfc_set_shape(&plain.head, value.element.size, value.dimensions, extents);
     bool writing = access->action == FSP_CAF_WRITE;

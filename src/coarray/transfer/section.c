@@ -4,6 +4,20 @@
 
 #include <stdlib.h>
 
+/* Whether the array is a whole block from malloc(), which would be too short with this span. That tells a span that was
+ * never set from a pointer's. The word before a block has its size, with three flags, and is on the same page. */
+static FSP_CAF_COLD __attribute__((no_sanitize("address"))) bool fills_block(const struct gfc_descriptor *array,
+                                                                             size_t span)
+{
+    enum { PAGE = 4096, MAPPED_ALONE = 2, MOST_SLACK = 48 };
+    if ((uintptr_t)array->data % 16 != 0 || (uintptr_t)array->data % PAGE == 0 || array->dim[0].stride != 1)
+        return false;
+    size_t word = ((const size_t *)array->data)[-1], count = gfc_count(array);
+    size_t room = (word & ~(size_t)7) - sizeof word, size = count * array->element_size;
+    return word % 16 < 8 && room >= size && room - size < (word & MAPPED_ALONE ? PAGE + MOST_SLACK : MOST_SLACK) &&
+           room < count * span;
+}
+
 void fsp_caf_section_of(const struct gfc_descriptor *variable, int kind, struct fsp_caf_section *section)
 {
     section->space = FSP_CAF_MAPPED;
@@ -12,6 +26,8 @@ void fsp_caf_section_of(const struct gfc_descriptor *variable, int kind, struct 
     section->element = (struct fsp_caf_element){variable->type, kind, variable->element_size};
     section->dimensions = (unsigned char)variable->rank;
     ptrdiff_t span = variable->rank > 0 ? gfc_span(variable, variable->element_size) : 0;
+    if ((size_t)span > variable->element_size && fills_block(variable, (size_t)span))
+        span = (ptrdiff_t)variable->element_size;
     for (int d = 0; d < variable->rank; d++)
         section->axes[d] =
             (struct fsp_caf_axis){.count = gfc_extent(&variable->dim[d]), .stride = variable->dim[d].stride * span};
