@@ -51,3 +51,8 @@ def expected_layout(layout):
     hosts = LAYOUTS.get(layout, layout)
     nodes = "".join(str(list(dict.fromkeys(hosts)).index(host)) for host in hosts)
     return [f"{rank} {nodes} {''.join('.x'[host == mine] for host in hosts)}" for rank, mine in enumerate(hosts)]
+
+
+def ranks_on(cluster, host):
+    """The processes of a scenario."""
+    return [pid for pid, name in cluster.hosts.processes(host).items() if SCENARIOS.name.startswith(name)]

@@ -61,7 +61,9 @@ def test_the_bytes_that_cross_follow_the_cut_and_not_the_parts(cluster, long_sho
 def test_shots_may_come_through_the_launchers_standard_input(cluster, long_shots, launcher):
     sample, alone = long_shots
     text = "\n".join(as_lines(sample.events) * 4) + "\n"
-    result = launch(cluster, launcher, "abab", MATCH, "predict", "--dem", sample.model, text=text, timeout=60)
+    result = launch(
+        cluster, launcher, "abab", MATCH, "predict", "--dem", sample.model, "--in_format", "01", text=text, timeout=60
+    )
     assert (result.returncode, result.stdout.splitlines()) == (0, alone.predictions * 4), result.stderr
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 from cluster import LAUNCHERS, make_cluster
-from cluster_matrix import FULL, SCENARIOS, engine_variables, launch, lines_of, matrix, plain_build_only
+from cluster_matrix import FULL, SCENARIOS, engine_variables, launch, lines_of, matrix, plain_build_only, ranks_on
+from hosts import wait_until
 
 pytestmark = plain_build_only
 PROMPTLY = 30  # Well before FARSPAN_HOST_TIMEOUT would end it.
@@ -49,15 +50,20 @@ def test_ranks_that_make_no_call_are_not_taken_for_dead(cluster):
     ("launcher", "silent"), matrix(LAUNCHERS, [False, True]) if FULL else [("mpirun", True), ("srun-pmi2", False)]
 )
 def test_a_host_that_dies_ends_the_job(launcher, silent):
-    """A silent host has lost its power, and so closes no connection."""
+    """A silent host closes no connection, and a launcher may wait for it long after the other ranks have ended."""
     with make_cluster() as cluster:
         env = {**engine_variables(launcher), "FARSPAN_HOST_TIMEOUT": "2"}
         with cluster.started(cluster.command(launcher, "abab", SCENARIOS, "for-ever"), env) as job:
             assert job.stdout.readline() == "running\n"
+            assert ranks_on(cluster, "a")
             if silent:
                 cluster.hosts.cut_off("b")
-            cluster.hosts.kill("b")
-            _, errors = job.communicate(timeout=90)
-    assert job.returncode != 0
-    if silent:
-        assert "rank 1 has been silent for 2 s" in errors
+            else:
+                cluster.hosts.kill("b")
+            assert wait_until(lambda: not ranks_on(cluster, "a"), PROMPTLY)
+            if silent:
+                assert wait_until(lambda: not ranks_on(cluster, "b"), PROMPTLY)
+                for host in "ab":
+                    cluster.hosts.kill(host)
+            _, errors = job.communicate(timeout=PROMPTLY)
+    assert "rank 1 has been silent for 2 s" in errors if silent else job.returncode != 0, errors

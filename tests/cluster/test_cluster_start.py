@@ -16,6 +16,7 @@ from cluster_matrix import (
     matrix,
     need_engine,
     plain_build_only,
+    ranks_on,
 )
 from hosts import INTERFACE, find_program
 
@@ -67,8 +68,9 @@ def test_slurm_gives_the_layout_where_the_hosts_do_not_say_which_they_are(cluste
         'mount --bind /dev/null /proc/sys/kernel/random/boot_id && exec "$@"',
         "-",
     ]
-    assert lines_of(launch(cluster, "srun-pmi2", "abab", *hide, SCENARIOS, "layout")) == expected_layout("abab")
-    assert lines_of(launch(cluster, "mpiexec", "aab", *hide, SCENARIOS, "layout")) == expected_layout("abc")
+    for launcher, layout, found in (("srun-pmi2", "abab", "abab"), ("mpiexec", "aab", "abc")):
+        result = launch(cluster, launcher, layout, *hide, SCENARIOS, "layout", env={"UCX_LOG_LEVEL": "fatal"})
+        assert lines_of(result) == expected_layout(found)
 
 
 def test_a_ranks_child_is_a_job_of_its_own(cluster):
@@ -127,7 +129,7 @@ def test_the_ranks_of_a_node_share_memory_that_has_no_name(cluster):
     command = cluster.command("mpiexec", "aab", SCENARIOS, "for-ever")
     with cluster.started(command, engine_variables("mpiexec")) as job:
         assert job.stdout.readline() == "running\n"
-        ranks = [pid for pid, name in cluster.hosts.processes("a").items() if SCENARIOS.name.startswith(name)]
+        ranks = ranks_on(cluster, "a")
         files = [entry.stat() for pid in ranks for entry in os.scandir(f"/proc/{pid}/fd") if is_ours(entry)]
         os.kill(ranks[0], 9)
         job.communicate(timeout=60)

@@ -72,10 +72,11 @@ static void no_update_is_lost_among_ranks_and_threads(void **state)
     struct counters *counters = allocate_zeroed(sizeof *counters);
     farspan_executor *pool;
     assert_ok(farspan_executor_create_pool(THREADS, &pool));
-    assert_ok(farspan_executor_for(pool, TICKETS_PER_RANK, 0, take_tickets, counters));
+    size_t tickets = farspan_node_count() > 1 ? TICKETS_PER_RANK / 100 : TICKETS_PER_RANK; /* Round trips are slow. */
+    assert_ok(farspan_executor_for(pool, tickets, 0, take_tickets, counters));
     farspan_executor_destroy(pool);
     barrier();
-    uint64_t count = (uint64_t)farspan_size() * TICKETS_PER_RANK;
+    uint64_t count = (uint64_t)farspan_size() * tickets;
     struct counters final;
     assert_ok(farspan_get(0, &final, counters, sizeof final));
     assert_int_equal(final.ticket, count);

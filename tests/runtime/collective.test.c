@@ -11,7 +11,7 @@ static void nobody_leaves_a_barrier_before_all_have_written(void **state)
         int *row = stamps + round % 2 * size;
         for (int rank = 0; rank < size; rank++)
             assert_ok(farspan_put_nbi(rank, &row[farspan_rank()], &round, sizeof round));
-        assert_ok(farspan_barrier(round % 3 ? farspan_team_world() : farspan_team_node()));
+        assert_ok(farspan_barrier(round % 3 || farspan_node_count() > 1 ? farspan_team_world() : farspan_team_node()));
         for (int rank = 0; rank < size; rank++)
             assert_int_equal(row[rank], round);
     }

@@ -34,10 +34,19 @@ static void initialisation_is_counted_and_calls_outside_it_fail(void **state)
     expect_no_job();
 }
 
+static const char *first_set(const char *const *names)
+{
+    while (*names && !getenv(*names))
+        names++;
+    return *names ? getenv(*names) : NULL;
+}
+
 static void the_layout_is_the_launchers(void **state)
 {
     (void)state;
-    const char *rank = getenv("FARSPAN_RANK"), *size = getenv("FARSPAN_SIZE");
+    const char *rank = first_set((const char *[]){"FARSPAN_RANK", "PMIX_RANK", "PMI_RANK", NULL});
+    const char *size =
+        first_set((const char *[]){"FARSPAN_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
     assert_int_equal(farspan_launched(), rank != NULL);
     assert_ok(farspan_init());
     assert_int_equal(farspan_launched(), rank != NULL);

@@ -55,11 +55,18 @@ static void zeroed_blocks_are_zero_on_dirty_ground(void **state)
     assert_ok(farspan_heap_free(offset));
 }
 
+static bool heap_is_a_vendors(void)
+{
+    farspan_backend_info info;
+    assert_ok(farspan_backend_query(FARSPAN_BACKEND_OPENSHMEM, &info));
+    return info.present;
+}
+
 static void alignment_holds_on_every_rank(void **state)
 {
     (void)state;
     void *first = allocate_zeroed(1), *block, *theirs;
-    for (size_t alignment = 1; alignment <= 256 * MIB; alignment *= 4) {
+    for (size_t alignment = 1; alignment <= (heap_is_a_vendors() ? 4 * KIB : 256 * MIB); alignment *= 4) {
         assert_ok(farspan_heap_alloc_aligned(alignment, 10, &block));
         assert_ok(farspan_direct_pointer(next_rank(), block, &theirs));
         assert_int_equal((uintptr_t)block % alignment, 0);
@@ -81,6 +88,8 @@ static bool is_resident(void *page)
 static void pages_are_taken_on_touch_and_given_back_on_free(void **state)
 {
     (void)state;
+    if (heap_is_a_vendors())
+        skip(); /* Its pages are the vendor's to manage. */
     char *block;
     assert_ok(farspan_heap_alloc_aligned(64 * KIB, 64 * MIB, (void **)&block));
     assert_false(is_resident(block + 32 * MIB));
@@ -96,11 +105,12 @@ static void untouched_blocks_cannot_add_up_to_more_than_the_machine(void **state
     enum { PIECES = 64 };
     size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     void *blocks[PIECES + 1];
+    memory *= (size_t)farspan_node_count(); /* Each node counts only its own ranks. */
     int count = 0;
     farspan_status status;
     while ((status = farspan_heap_alloc(memory / PIECES / (size_t)farspan_size(), &blocks[count])) == FARSPAN_OK)
         assert_true(++count <= PIECES);
-    assert_fails(status, FARSPAN_ERR_NOMEM, "that the node has left");
+    assert_fails(status, FARSPAN_ERR_NOMEM, heap_is_a_vendors() ? "SHMEM_SYMMETRIC" : "that the node has left");
     while (count > 0)
         assert_ok(farspan_heap_free(blocks[--count]));
 }

@@ -43,11 +43,11 @@ static bool is_integer(farspan_type type)
             old = shmem_##tag##_atomic_fetch_add(word, adds ? value : 0, rank);                                        \
         else if (atomic->op == FARSPAN_REPLACE)                                                                        \
             old = shmem_##tag##_atomic_swap(word, value, rank);                                                        \
-        else if (atomic->op == FARSPAN_AND)                                                                            \
+        else if (atomic->op == FARSPAN_AND && fsp_vendor_has_all_atomics())                                            \
             old = shmem_##tag##_atomic_fetch_and(word, value, rank);                                                   \
-        else if (atomic->op == FARSPAN_OR)                                                                             \
+        else if (atomic->op == FARSPAN_OR && fsp_vendor_has_all_atomics())                                             \
             old = shmem_##tag##_atomic_fetch_or(word, value, rank);                                                    \
-        else if (atomic->op == FARSPAN_XOR)                                                                            \
+        else if (atomic->op == FARSPAN_XOR && fsp_vendor_has_all_atomics())                                            \
             old = shmem_##tag##_atomic_fetch_xor(word, value, rank);                                                   \
         else                                                                                                           \
             return false;                                                                                              \
@@ -79,7 +79,7 @@ uint64_t fsp_link_apply(const struct fsp_link *link, int rank, char *word, const
 {
     size_t size = fsp_link_word_size(atomic->type);
     uint64_t old = 0;
-    if (size <= 4 && fsp_vendor_has_32_bit_atomics())
+    if (size <= 4 && fsp_vendor_has_all_atomics())
         return size == 4 && natively_uint(rank, word, atomic, fetches, &old)
                    ? old
                    : by_swapping_uint(link, rank, word, size, atomic);

@@ -78,6 +78,6 @@ size_t fsp_link_word_size(farspan_type type);
 void fsp_vendor_poll(long *zero);       /* Lets a vendor that moves data in software do so. */
 bool fsp_vendor_running(void);          /* False if it cannot tell. */
 const char *fsp_vendor_size_name(void); /* The variable that sizes its heap. */
-bool fsp_vendor_has_32_bit_atomics(void);
+bool fsp_vendor_has_all_atomics(void);  /* Those of 32 bits and the bitwise ones too. */
 
 #endif

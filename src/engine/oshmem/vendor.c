@@ -24,8 +24,9 @@ const char *fsp_vendor_size_name(void)
     return "SHMEM_SYMMETRIC_HEAP_SIZE";
 }
 
-/* In version 4, a compare-and-swap of 32 bits overwrites the caller's stack. */
-bool fsp_vendor_has_32_bit_atomics(void)
+/* In version 4, a compare-and-swap of 32 bits overwrites the caller's stack, and the fetching bitwise
+ * operations give wrong results. */
+bool fsp_vendor_has_all_atomics(void)
 {
     return OSHMEM_MAJOR_VERSION > 4;
 }
@@ -51,7 +52,7 @@ const char *fsp_vendor_size_name(void)
     return "SHMEM_SYMMETRIC_SIZE";
 }
 
-bool fsp_vendor_has_32_bit_atomics(void)
+bool fsp_vendor_has_all_atomics(void)
 {
     return true;
 }

@@ -8,9 +8,8 @@
 #include <unistd.h>
 
 /* It goes into the background, so that it is no child for the program's wait() to find. */
-static char script[] = "exec 3<&0; (read -r word <&3 || {"
-                       " trap '' PIPE; echo \"farspan: rank $SLURM_PROCID has died; cancelling the step\" >&2;"
-                       " exec scancel --quiet --signal=KILL \"${SLURM_JOB_ID:?}.${SLURM_STEP_ID:?}\"; }) &";
+static char script[] = "exec 3<&0; (read -r word <&3 ||"
+                       " exec scancel --signal=KILL \"${SLURM_JOB_ID:?}.${SLURM_STEP_ID:?}\") &";
 
 static _Atomic int line = -1; /* Our end. It guards no data. */
 
@@ -24,6 +23,7 @@ void fsp_sentinel_post(void)
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO); /* Slurm waits for both to close. */
     pid_t shell;
     if (posix_spawn(&shell, "/bin/sh", &actions, NULL, (char *[]){"farspan-sentinel", "-c", script, NULL}, environ) ==
         0)

@@ -5,7 +5,10 @@
 #include <farspan.h>
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define EXIT_UNMATCHED 3
 
@@ -35,6 +38,14 @@ static int complain(void)
     return EXIT_FAILURE;
 }
 
+/* srun feeds its input to every rank, and stalls once the pipe of any is full. */
+static void decline_input(void)
+{
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) && !freopen("/dev/null", "r", stdin))
+        close(STDIN_FILENO);
+}
+
 int main(int argc, char **argv)
 {
     /* A write that fails is reported as any other failure is. */
@@ -42,6 +53,8 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     if (farspan_init())
         return complain();
+    if (farspan_rank() != 0)
+        decline_input();
     bool unmatched = false;
     farspan_status status = run_command(argc, argv, &unmatched);
     int exit_status = EXIT_SUCCESS;
