@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIZE = 20000000, REPEATS = 5, TABLE = 1 << 20, UPDATES = 1 << 21, SINGLE_UPDATES = 1 << 14, LANES = 16 };
+enum { SIZE = 20000000, REPEATS = 5, TABLE = 1 << 20, UPDATES = 1 << 21, SINGLE_UPDATES = 1 << 10, LANES = 16 };
 
 static farspan_array *source, *dest, *table, *indices, *values;
 static double total;
@@ -138,7 +138,7 @@ static uint64_t *counters;
 static void add_each_without_waiting(void)
 {
     uint64_t ranks = (uint64_t)farspan_size();
-    for (int i = farspan_rank(); i < 16 * SINGLE_UPDATES; i += farspan_size()) {
+    for (int i = farspan_rank(); i < 64 * SINGLE_UPDATES; i += farspan_size()) {
         uint64_t index = random_bits((uint64_t)i) % TABLE;
         check(farspan_atomic_add_u64((int)(index % ranks), &counters[index / ranks], 1, NULL));
     }
@@ -211,7 +211,7 @@ static void race_scatters(void)
     check(farspan_array_fill(NULL, values, &(uint64_t){1}));
     RACE({.name = "scatter_add_element", .run = scatter_add, .per = UPDATES},
          {.name = "atomic_element", .run = accumulate_each, .per = SINGLE_UPDATES},
-         {.name = "unwaited_atomic_element", .run = add_each_without_waiting, .per = 16 * SINGLE_UPDATES});
+         {.name = "unwaited_atomic_element", .run = add_each_without_waiting, .per = 64 * SINGLE_UPDATES});
     check(farspan_array_reduce(NULL, table, FARSPAN_SUM, &sum));
     require(sum == (uint64_t)REPEATS * (UPDATES + SINGLE_UPDATES), "updates were lost");
     check(farspan_array_destroy(values));

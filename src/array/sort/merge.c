@@ -20,6 +20,25 @@ static inline uint64_t load(const char *keys, size_t row, size_t size)
     return bits;
 }
 
+/* Whether row `a` has a lower code than row `b`. Neither is a NaN, so reals can be compared as they are, which takes
+ * less time than their codes. */
+static inline bool precedes(const char *keys, size_t a, size_t b, size_t size, bool real, uint64_t flip)
+{
+    uint64_t sign = UINT64_C(1) << (8 * size - 1), change = real ? flip & sign : flip;
+    uint64_t x = load(keys, a, size) ^ change, y = load(keys, b, size) ^ change;
+    if (!real)
+        return x < y;
+    union {
+        uint32_t bits;
+        float value;
+    } narrow[2] = {{(uint32_t)x}, {(uint32_t)y}};
+    union {
+        uint64_t bits;
+        double value;
+    } wide[2] = {{x}, {y}};
+    return size == sizeof(float) ? narrow[0].value < narrow[1].value : wide[0].value < wide[1].value;
+}
+
 /* A conditional that the compiler does not turn into a branch. */
 static inline size_t pick(size_t condition, size_t if_one, size_t if_zero)
 {
@@ -38,10 +57,8 @@ static inline __attribute__((always_inline)) void merge_window(const struct merg
     uint64_t flip = job->format->flip;
     for (size_t steps; (steps = fsp_min(w.left_end - w.left, w.right_end - w.right)) > 0;)
         for (size_t stop = w.out + steps; w.out < stop; w.out++) {
-            size_t right_first = fsp_code_of(load(keys, w.right, size), size, infinity, flip) <
-                                 fsp_code_of(load(keys, w.left, size), size, infinity, flip);
-            size_t left_last = fsp_code_of(load(keys, w.right_end - 1, size), size, infinity, flip) <
-                               fsp_code_of(load(keys, w.left_end - 1, size), size, infinity, flip);
+            size_t right_first = precedes(keys, w.right, w.left, size, infinity, flip);
+            size_t left_last = precedes(keys, w.right_end - 1, w.left_end - 1, size, infinity, flip);
             size_t first = pick(right_first, w.right, w.left), last = pick(left_last, w.left_end, w.right_end) - 1;
             memcpy(dest.keys + w.out * size, keys + first * size, size);
             memcpy(dest.keys + --back * size, keys + last * size, size);
@@ -71,6 +88,19 @@ static size_t rows_from_left(const struct merging *job, size_t rows)
     return low;
 }
 
+/* Moves the NaNs that end one side to the end of the result. */
+static void move_nans(const struct merging *job, size_t begin, size_t *end, size_t *out_end)
+{
+    const struct fsp_row_format *format = job->format;
+    uint64_t nan = UINT64_MAX >> (64 - 8 * format->key_size);
+    size_t count = 0;
+    while (begin < *end - count && fsp_row_code(format, job->src, *end - count - 1) == nan)
+        count++;
+    *end -= count;
+    *out_end -= count;
+    fsp_rows_copy(format, fsp_rows_from(format, job->dest, *out_end), fsp_rows_from(format, job->src, *end), count);
+}
+
 #define MERGE(name, U, infinity)                                                                                       \
     case FSP_KEY_##name:                                                                                               \
         if (format->value_size)                                                                                        \
@@ -86,6 +116,10 @@ static farspan_status merge_range(void *context, size_t begin, size_t end, int w
     const struct fsp_row_format *format = job->format;
     size_t left = rows_from_left(job, begin), left_end = rows_from_left(job, end);
     struct window window = {left, left_end, job->middle + begin - left, job->middle + end - left_end, begin};
+    if (format->kind == FSP_KEY_FLOAT || format->kind == FSP_KEY_DOUBLE) {
+        move_nans(job, window.right, &window.right_end, &end);
+        move_nans(job, window.left, &window.left_end, &end);
+    }
     switch (format->kind) {
         FSP_KEY_KINDS(MERGE)
     }
