@@ -11,21 +11,21 @@
 #define FSP_CELL_DATA ((size_t)480)
 #define FSP_STAGE_SIZE (128 * FSP_KIB)
 
-/* What a member says as it enters a collective. Members that agree have the same bits here. */
-struct fsp_note {
-    uint64_t args[3];
-    uint16_t call;
-    uint16_t status;
-    _Atomic uint32_t round; /* In a cell, the latest round of its parity that the member has entered. */
+struct fsp_cell {
+    alignas(FSP_LINE) uint64_t args[3]; /* Of the member's call. */
+    _Atomic uint32_t round; /* The latest of its parity that the member has entered. Only reports read it. */
+    alignas(16) char data[FSP_CELL_DATA];
 };
 
-/* A round's stamp, its note and the first 32 bytes of data share a cache line. */
-struct fsp_cell {
-    alignas(FSP_LINE) struct fsp_note note;
-    char data[FSP_CELL_DATA];
+/* A member of a group of two says all that a short round needs in 16 bytes. */
+struct fsp_word_pair {
+    uint64_t data;          /* The start of its cell's. */
+    _Atomic uint64_t stamp; /* The round's lowest 8 bits, under its note's hash. Accessed with seq_cst. */
 };
 
 struct fsp_group_memory {
+    alignas(FSP_LINE) struct fsp_word_pair
+        pair[2][2]; /* By member and parity: one cache line, which the two pass to and fro. */
     alignas(
         FSP_LINE) _Atomic uint64_t arrived; /* For many members: their number, and the sum of their notes' hashes. */
     alignas(FSP_LINE) _Atomic uint64_t released; /* Twice the last complete round, plus 1 if its notes differed. */

@@ -11,9 +11,6 @@
 
 #include "runtime/message/endpoint.h"
 
-/* How often a wait may try its condition before it starts properly: about the time of two cache misses. */
-#define FSP_QUICK_LOOKS 1000
-
 /* What must not go away for a wait to end. */
 struct fsp_need {
     enum {

@@ -56,9 +56,9 @@ static void reduce_cells(const struct fsp_group *group, char *result, size_t cou
 {
     if (group->size == 1 || count == 0)
         return;
-    fsp_copy(result, fsp_group_inbox(group, 0, 0), count * op->size);
+    fsp_copy(result, fsp_group_inbox(group, 0, count * op->size), count * op->size);
     for (int member = 1; member < group->size; member++)
-        op->combine(op->context, result, fsp_group_inbox(group, member, 0), count);
+        op->combine(op->context, result, fsp_group_inbox(group, member, count * op->size), count);
 }
 
 static void merge(struct summary *mine, struct summary *theirs, struct fsp_step step, size_t count,
@@ -97,7 +97,7 @@ static FSP_COLD farspan_status lose(farspan_team *team, const struct fsp_call *c
     return fsp_lose(fsp_call_name(call), lost);
 }
 
-/* The second level. The leader's answer is the note and the data of one more round. */
+/* The second level. The leader's answer is the arguments and the data of one more round. */
 static farspan_status consult_nodes(farspan_team *team, struct summary *summary, size_t count,
                                     const farspan_operator *op)
 {
@@ -113,8 +113,8 @@ static farspan_status consult_nodes(farspan_team *team, struct summary *summary,
         if (fsp_group_round(team, &answer, FARSPAN_OK, &alike) != FARSPAN_OK)
             return FARSPAN_ERR_PEER_LOST;
         const struct fsp_cell *cell = &group->memory->cells[0][group->round % 2];
-        summary->lost = (int32_t)cell->note.args[0];
-        summary->alike = cell->note.args[1];
+        summary->lost = (int32_t)cell->args[0];
+        summary->alike = cell->args[1];
         fsp_copy(summary->data, cell->data, len);
     }
     return summary->lost >= 0 ? lose(team, &summary->call, summary->lost) : FARSPAN_OK;

@@ -1,10 +1,8 @@
 #include "runtime/collective/round.h"
 
-#include "runtime/onesided/access.h"
 #include "runtime/wait.h"
 
-/* Up to this many members watch each other's cells, which takes one trip of a cache line. More count their arrivals. */
-enum { MOST_WATCHED = 4, COUNT_BITS = 16 };
+enum { ROUND_BITS = 8, COUNT_BITS = 16 };
 
 static struct fsp_wait start_wait(farspan_team *team, const struct fsp_call *call)
 {
@@ -22,51 +20,50 @@ static farspan_status end_wait(farspan_team *team, struct fsp_wait *wait, farspa
     return status;
 }
 
-static FSP_NOINLINE farspan_status await_member(farspan_team *team, const struct fsp_call *call, int member)
+/* A member that has failed hashes to something of its own. */
+static inline uint64_t hash_of(const struct fsp_group *group, const struct fsp_call *call, bool sound)
 {
-    farspan_status status = FARSPAN_OK;
-    struct fsp_wait wait = start_wait(team, call);
-    while (!fsp_group_has_arrived(&team->local, member) && (status = fsp_wait_pause(&wait)) == FARSPAN_OK)
-        ;
-    return end_wait(team, &wait, status);
-}
-
-/* Most waits of a busy job end within the time of a few cache misses. This looks more often than a full wait can. */
-static inline bool arrives_soon(const farspan_team *team, int member)
-{
-    for (int looks = team->endpoint->policy->spin_ns > 0 ? FSP_QUICK_LOOKS : 1; looks > 0; looks--)
-        if (fsp_group_has_arrived(&team->local, member))
-            return true;
-    return false;
-}
-
-static farspan_status watch_cells(farspan_team *team, const struct fsp_call *call, bool *alike)
-{
-    const struct fsp_group *group = &team->local;
-    for (int member = 0; member < group->size; member++) {
-        if (member == group->rank)
-            continue;
-        if (!arrives_soon(team, member) && await_member(team, call, member) != FARSPAN_OK)
-            return FARSPAN_ERR_PEER_LOST;
-        const struct fsp_note *note = &group->memory->cells[member][group->round % 2].note;
-        *alike &= note->status == FARSPAN_OK && note->call == call->id && note->args[0] == call->args[0] &&
-                  note->args[1] == call->args[1] && note->args[2] == call->args[2];
+    static const uint64_t odd[] = {UINT64_C(0x9e3779b97f4a7c15), UINT64_C(0xbf58476d1ce4e5b9),
+                                   UINT64_C(0x94d049bb133111eb), UINT64_C(0xd6e8feb86659fd93)};
+    uint64_t hash = (call->id + (sound ? 0 : ((uint64_t)group->rank + 1) << 16)) * odd[3];
+    for (int i = 0; i < 3; i++) {
+        uint64_t product = call->args[i] * odd[i];
+        hash += product ^ product >> 32;
     }
-    /* Only now, so that our store and our loads were under way together. Whoever arrives last gets here without
-     * sleeping. */
-    fsp_full_fence();
-    fsp_event_notify(&group->memory->completed);
+    hash *= odd[0];
+    return hash ^ hash >> 32;
+}
+
+/* Pairs with the partner's store, and with our arming before a sleep. */
+static inline bool has_stamped(struct fsp_word_pair *theirs, uint32_t round, uint64_t *stamp)
+{
+    *stamp = atomic_load_explicit(&theirs->stamp, memory_order_seq_cst);
+    return (uint8_t)*stamp == (uint8_t)round;
+}
+
+/* Whoever comes second finds the other's stamp in the line that it has just taken, and so does not wait at all. */
+static farspan_status meet_partner(farspan_team *team, const struct fsp_call *call, const struct fsp_cell *cell,
+                                   bool *alike)
+{
+    struct fsp_group *group = &team->local;
+    struct fsp_word_pair *ours = &group->memory->pair[group->rank][group->round % 2],
+                         *theirs = &group->memory->pair[1 - group->rank][group->round % 2];
+    uint64_t stamp = hash_of(group, call, *alike) << ROUND_BITS | (uint8_t)group->round, seen;
+    memcpy(&ours->data, cell->data, sizeof ours->data);
+    atomic_store_explicit(&ours->stamp, stamp, memory_order_seq_cst); /* See `stamp`. */
+    if (has_stamped(theirs, group->round, &seen)) {
+        fsp_event_notify(&group->memory->completed);
+    } else {
+        farspan_status status = FARSPAN_OK;
+        struct fsp_wait wait = start_wait(team, call);
+        while (!has_stamped(theirs, group->round, &seen) && (status = fsp_wait_pause(&wait)) == FARSPAN_OK)
+            ;
+        if (end_wait(team, &wait, status) != FARSPAN_OK)
+            return status;
+    }
+    group->partner_data = theirs->data;
+    *alike &= seen == stamp;
     return FARSPAN_OK;
-}
-
-static uint64_t hash_of(const struct fsp_call *call, uint64_t salt)
-{
-    uint64_t hash = call->id + (salt << 16);
-    for (int i = 0; i < 4; i++) {
-        hash = (hash + (i < 3 ? call->args[i] : 0) + 1) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 29;
-    }
-    return hash;
 }
 
 /* Each member adds 1 and its note's hash, so the last one knows from the sum whether all were alike. The chain of
@@ -75,7 +72,7 @@ static farspan_status count_arrivals(farspan_team *team, const struct fsp_call *
 {
     const struct fsp_group *group = &team->local;
     struct fsp_group_memory *memory = group->memory;
-    uint64_t share = hash_of(call, *alike ? 0 : (uint64_t)group->rank + 1) << COUNT_BITS | 1, released;
+    uint64_t share = hash_of(group, call, *alike) << COUNT_BITS | 1, released;
     uint64_t sum = atomic_fetch_add_explicit(&memory->arrived, share, memory_order_seq_cst) + share;
     if (sum % (1 << COUNT_BITS) == (uint64_t)group->size) {
         *alike &= sum == share * (uint64_t)group->size;
@@ -99,10 +96,8 @@ farspan_status fsp_group_round(farspan_team *team, const struct fsp_call *call, 
     *alike = status == FARSPAN_OK;
     if (group->size == 1)
         return FARSPAN_OK;
-    struct fsp_note *note = &group->memory->cells[group->rank][++group->round % 2].note;
-    memcpy(note->args, call->args, sizeof note->args);
-    note->call = (uint16_t)call->id;
-    note->status = (uint16_t)status;
-    atomic_store_explicit(&note->round, group->round, memory_order_release); /* Pairs with fsp_group_has_arrived(). */
-    return group->size <= MOST_WATCHED ? watch_cells(team, call, alike) : count_arrivals(team, call, alike);
+    struct fsp_cell *cell = &group->memory->cells[group->rank][++group->round % 2];
+    memcpy(cell->args, call->args, sizeof cell->args);
+    atomic_store_explicit(&cell->round, group->round, memory_order_relaxed); /* See `round`. */
+    return group->size == 2 ? meet_partner(team, call, cell, alike) : count_arrivals(team, call, alike);
 }

@@ -28,13 +28,15 @@ static inline char *fsp_group_outbox(const struct fsp_group *group, size_t len)
 /* Where `member` put them for the last round. */
 static inline const char *fsp_group_inbox(const struct fsp_group *group, int member, size_t len)
 {
+    if (group->size == 2 && member != group->rank && len <= sizeof group->partner_data)
+        return (const char *)&group->partner_data;
     return fsp_group_box(group, member, group->round, len);
 }
 
-/* Whether `member` has entered our latest round. Pairs with its release, and with our arming before a sleep. */
+/* Whether `member` has entered our latest round. Relaxed: it is only for a report. */
 static inline bool fsp_group_has_arrived(const struct fsp_group *group, int member)
 {
-    return atomic_load_explicit(&group->memory->cells[member][group->round % 2].note.round, memory_order_seq_cst) ==
+    return atomic_load_explicit(&group->memory->cells[member][group->round % 2].round, memory_order_relaxed) ==
            group->round;
 }
 

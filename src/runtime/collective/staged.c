@@ -1,7 +1,12 @@
 #include "runtime/collective/staged.h"
 
+#include "runtime/memory/segment.h"
+
 /* The others wait while the root fills the first piece, and it waits while they empty the last. */
 #define BROADCAST_PIECE (32 * FSP_KIB)
+
+/* From here on, two members copy straight between their buffers. */
+#define DIRECT_SIZE (128 * FSP_KIB)
 
 static farspan_status next_round(struct fsp_rounds *rounds)
 {
@@ -11,9 +16,35 @@ static farspan_status next_round(struct fsp_rounds *rounds)
                   : fsp_team_agree(rounds->team, rounds->call, FARSPAN_OK);
 }
 
+/* Each of a team of two copies one half, the root by writing and the other by reading. The system may refuse that. */
+static farspan_status broadcast_directly(struct fsp_rounds *rounds, char *buffer, size_t len, int root, bool *copied)
+{
+    farspan_team *team = rounds->team;
+    uint64_t address = (uintptr_t)buffer;
+    memcpy(fsp_group_outbox(&team->local, sizeof address), &address, sizeof address);
+    farspan_status status = next_round(rounds);
+    if (status != FARSPAN_OK)
+        return status;
+    int partner = 1 - team->rank;
+    memcpy(&address, fsp_group_inbox(&team->local, partner, sizeof address), sizeof address);
+    struct fsp_place theirs = team->circle ? (struct fsp_place){.pointer = fsp_pointer_from(address)}
+                                           : fsp_place_remote(team->members[partner], address, len);
+    bool writes = team->rank == root;
+    size_t at = writes ? len / 2 : 0;
+    bool done = !buffer || !address ||
+                fsp_far_copy_now(fsp_place_after(theirs, at), buffer + at, writes ? len - at : len / 2, writes);
+    return fsp_group_round(team, rounds->call, done ? FARSPAN_OK : FARSPAN_ERR_UNSUPPORTED, copied);
+}
+
 farspan_status fsp_staged_broadcast(struct fsp_rounds *rounds, char *buffer, size_t len, int root)
 {
     const struct fsp_group *group = &rounds->team->local;
+    if (len >= DIRECT_SIZE && rounds->team->size == 2) {
+        bool copied;
+        farspan_status status = broadcast_directly(rounds, buffer, len, root, &copied);
+        if (status != FARSPAN_OK || copied)
+            return status;
+    }
     size_t most = group->size > 4 || rounds->team->endpoint->policy->spin_ns == 0 ? FSP_STAGE_SIZE : BROADCAST_PIECE;
     for (size_t at = 0; at < len; at += most) {
         size_t piece = fsp_min(len - at, most);

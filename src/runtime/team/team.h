@@ -13,7 +13,8 @@ struct fsp_group {
     struct fsp_group_memory *memory; /* NULL for a group of one that needs none. */
     const int *members;              /* Their ranks in the team, in order. The first is the node's leader. */
     int rank, size;
-    uint32_t round; /* Rounds entered. */
+    uint64_t partner_data; /* In a group of two: the start of what the other put in its cell for the last round. */
+    uint32_t round;        /* Rounds entered. */
 };
 
 struct farspan_team {

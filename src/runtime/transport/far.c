@@ -52,6 +52,14 @@ static bool copy_by_kernel(struct fsp_place place, void *buffer, size_t len, boo
     return true;
 }
 
+bool fsp_far_copy_now(struct fsp_place place, void *buffer, size_t len, bool writes)
+{
+    if (!place.pointer)
+        return copy_by_kernel(place, buffer, len, writes);
+    memcpy(writes ? place.pointer : buffer, writes ? buffer : place.pointer, len);
+    return true;
+}
+
 static farspan_status finish_now(struct fsp_completion *done)
 {
     if (done)

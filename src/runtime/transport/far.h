@@ -37,6 +37,9 @@ farspan_status fsp_far_atomic(const char *call, struct fsp_place word, const str
 farspan_status fsp_far_accumulate(const char *call, struct fsp_place to, const void *src, size_t count,
                                   farspan_type type, farspan_op op);
 
+/* A put or a get, if it can be done without the owner's help. Returns whether it was. */
+bool fsp_far_copy_now(struct fsp_place place, void *buffer, size_t len, bool writes);
+
 /* Fails as fsp_lose() does if `rank` has failed. */
 farspan_status fsp_check_alive(const char *call, int rank);
 
