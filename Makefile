@@ -8,7 +8,7 @@ VENV := $(BUILD)/venv
 comma := ,
 export FARSPAN_BUILD_DIR := $(abspath $(BUILD))
 
-.PHONY: all demo test test-release test-asan test-tsan test-package bench lint format install clean
+.PHONY: all demo test test-release test-asan test-tsan test-cluster test-package test-gpu bench bench-cluster bench-gpu lint format install clean
 .NOTPARALLEL:
 
 # $(call configure,DIR,FLAGS) and $(call compile,DIR,TARGET)
@@ -28,7 +28,9 @@ all:
 set-up-%:
 	@scripts/set-up $* $(VENV)
 
-demo: set-up-demo all
+demo: set-up-demo
+	@$(call configure,$(BUILD))
+	@$(call compile,$(BUILD),program-farspan program-farspan-match)
 	$(VENV)/bin/python examples/match/demo.py
 
 bench: set-up-demo all
@@ -57,6 +59,28 @@ test-tsan: set-up-test
 	@$(call configure,$(BUILD)/tsan,$(call sanitized,thread))
 	@$(call compile,$(BUILD)/tsan,thread-tests)
 	$(call run_ctest,$(BUILD)/tsan) --label-regex threads
+
+# These two install nothing, so that they work on a machine with a GPU and no network.
+test-gpu:
+	@$(call configure,$(BUILD))
+	@$(call compile,$(BUILD),gpu-tests)
+	@cat $(BUILD)/left-out.txt
+	$(call run_ctest,$(BUILD)) --label-regex '^gpu$$'
+
+bench-gpu:
+	@$(call configure,$(BUILD))
+	@$(call compile,$(BUILD),bench-gpu)
+	$(BUILD)/bench/gpu
+
+test-cluster: set-up-test
+	@$(call configure,$(BUILD)/cluster,-DFARSPAN_TEST_FULL=ON)
+	@$(call compile,$(BUILD)/cluster,all)
+	$(call run_ctest,$(BUILD)/cluster) --label-regex '^(mpi|shmem)$$'
+	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/cluster FARSPAN_TEST_FULL=1 $(VENV)/bin/python -m pytest tests/cluster
+
+bench-cluster: set-up-test all
+	$(VENV)/bin/python tests/cluster/cluster.py --launcher mpirun --layout ab $(BUILD)/bench/cluster-openmpi
+	$(VENV)/bin/python tests/cluster/cluster.py --launcher mpiexec --layout ab $(BUILD)/bench/cluster-mpich
 
 test-package: set-up-test
 	scripts/test-package $(VENV)/bin/python
