@@ -46,10 +46,10 @@ def test_a_sort_holds_a_fixed_number_of_shares(keys, layout, shares):
 
 
 @plain_build_only
-@pytest.mark.parametrize(("launcher", "layout"), [("mpirun", "cyclic"), ("mpiexec", "aab")])
+@pytest.mark.parametrize(("launcher", "layout"), [("mpirun", "aba"), ("mpiexec", "ab")])
 def test_the_suite_passes_on_two_hosts(cluster, launcher, layout):
     suite = BUILD / "tests" / "test-array-suite"
-    lines_of(launch(cluster, launcher, layout, suite, 8, env={"CMOCKA_TEST_ABORT": "1"}))
+    lines_of(launch(cluster, launcher, layout, suite, 30, env={"CMOCKA_TEST_ABORT": "1"}))
 
 
 @plain_build_only
