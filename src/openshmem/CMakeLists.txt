@@ -27,6 +27,7 @@ target_include_directories(farspan-shmem BEFORE
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/farspan/openshmem>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/farspan/openshmem>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(farspan-shmem PRIVATE FARSPAN_SHMEM_NO_INLINE)
 target_link_libraries(farspan-shmem PUBLIC farspan PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(farspan-shmem PROPERTIES FARSPAN_PC_CFLAGS " -I\${includedir}/farspan/openshmem")
 farspan_export_library(farspan-shmem shmem)

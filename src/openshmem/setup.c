@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 atomic_bool fsp_shmem_ready;
+__attribute__((visibility("default"))) int farspan_shmem_all_mapped; /* For shmem/inline.h. */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the two below, and opening and closing. */
 static unsigned long references;
@@ -35,6 +36,17 @@ static farspan_status open_parts(void)
     return status == FARSPAN_OK ? fsp_shmem_program_open() : status;
 }
 
+/* The map holds only the first range of variables. The engine is never one that must do the atomics itself. */
+static bool all_mapped(void)
+{
+    void *base;
+    size_t size;
+    bool mapped = farspan_node_count() == 1 && !farspan_program_data(1, &base, &size);
+    for (int pe = 0; mapped && pe < farspan_size(); pe++)
+        mapped = farspan_locate(pe, farspan_map.data.base, 1) && FARSPAN_PEEK(farspan_map.heap.peers[pe]);
+    return mapped;
+}
+
 static bool open_library(const char *routine)
 {
     if (start_runtime() != FARSPAN_OK) {
@@ -53,6 +65,7 @@ static bool open_library(const char *routine)
     if (fsp_shmem_debugging())
         fsp_shmem_report(routine, "process %d, on node %d of %d; its neighbours reach its variables %s", (int)getpid(),
                          farspan_node_of(farspan_rank()), farspan_node_count(), fsp_shmem_variables_access());
+    farspan_shmem_all_mapped = all_mapped();
     atomic_store_explicit(&fsp_shmem_ready, true, memory_order_release); /* Pairs with fsp_shmem_is_ready(). */
     return true;
 }
@@ -63,6 +76,7 @@ static void close_library(const char *routine)
 {
     fsp_shmem_check(routine, fsp_shmem_check_mpi());
     fsp_shmem_check(routine, farspan_quiet());
+    farspan_shmem_all_mapped = false;
     fsp_shmem_contexts_close();
     fsp_shmem_teams_close();
     fsp_shmem_active_sets_close();

@@ -58,11 +58,11 @@ def test_jobs_start_and_end_on_two_hosts(cluster, scenario):
 
 
 def test_global_exit_ends_both_hosts(cluster):
-    assert cluster.run("mpirun", "ab", SCENARIOS, "global_exit", 7).returncode == 7
+    assert cluster.run("mpiexec", "ab", SCENARIOS, "global_exit", 7).returncode == 7
 
 
 def test_a_vendors_openshmem_is_refused_as_the_engine(cluster):
-    result = cluster.run("mpirun", "ab", "-x", "FARSPAN_ENGINE=oshmem", SCENARIOS, "capacity")
+    result = cluster.run("mpiexec", "ab", SCENARIOS, "capacity", env={"FARSPAN_ENGINE": "oshmem"})
     assert result.returncode != 0
     assert "shmem_init_thread: " in result.stderr
     assert "OpenSHMEM" in result.stderr

@@ -82,7 +82,7 @@ def test_every_routine_is_exported_under_both_names(exported):
 def test_the_headers_declare_exactly_what_is_exported(exported):
     text = execute(COMMANDS / "oshcc", "-E", "-P", "-xc", "-", text="#include <pshmem.h>").stdout
     declared = set(re.findall(r"\b(p?(?:sh\w+|start_pes|_my_pe|_num_pes)) ?\(", text))
-    assert declared == exported.keys()
+    assert declared | {"farspan_shmem_all_mapped"} == exported.keys()
 
 
 def test_no_routine_calls_another_by_a_name_that_can_be_replaced():

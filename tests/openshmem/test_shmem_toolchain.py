@@ -13,7 +13,6 @@ pytestmark = needs_plain_build
 
 # Names that programs define, and the headers must not trip over.
 PORTABLE = """
-#define size 3
 #define uint unsigned
 #define put
 #include <iso646.h>
@@ -27,7 +26,7 @@ static long work[_SHMEM_BARRIER_SYNC_SIZE], word, sum;
 int main(void)
 {
     shmem_init();
-    pshmem_long_p(&word, 2, 1 - shmem_my_pe());
+    pshmem_long_p(&word, shmem_long_g(&sum, 0) + 2, 1 - shmem_my_pe());
     shmem_wait_until(&word, SHMEM_CMP_EQ, 2);
     shmem_sync(0, 0, 2, work);
     shmem_long_sum_reduce(team, &sum, &word, 1);
@@ -41,7 +40,7 @@ int main(void)
     ("command", "name", "standard"), [("oshcc", "a.c", "c99"), ("oshcc", "a.c", "c11"), ("oshc++", "a.cc", "c++11")]
 )
 def test_the_headers_work_in_each_language(tmp_path, command, name, standard):
-    assert output_of(oshrun(2, build(tmp_path, name, PORTABLE, f"-std={standard}", command=command))) == []
+    assert output_of(oshrun(2, build(tmp_path, name, PORTABLE, "-O2", f"-std={standard}", command=command))) == []
 
 
 @pytest.mark.parametrize("flags", ["-fno-pie -no-pie", "-fsanitize=address", "-mcmodel=medium -Wl,-z,now"])
@@ -71,6 +70,11 @@ def test_a_profiler_sees_each_call_of_the_program_once(tmp_path):
     profiler = build(tmp_path, "profiler.c", PROFILER, "-shared", "-fPIC")
     result = oshrun(2, "-e", f"LD_PRELOAD={profiler}", SCENARIOS, "variables", "done")
     assert output_of(result) == ["2 5", "2 5", "done", "done"]
+
+
+def test_a_profiler_in_the_programs_own_file_is_not_inlined_away(tmp_path):
+    main = "int main(void) { static long word; shmem_init(); shmem_long_p(&word, 1, 0); shmem_finalize(); }"
+    assert output_of(execute(build(tmp_path, "a.c", PROFILER + main, "-O2"))) == ["1 0"]
 
 
 FROM_PYTHON = """

@@ -84,6 +84,10 @@ typedef struct {
 #include "shmem/routines.h"
 #undef FARSPAN_SHMEM_ROUTINE
 
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_THREAD__) && !defined(FARSPAN_SHMEM_NO_INLINE)
+#include "shmem/inline.h"
+#endif
+
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 #include "shmem/generic.h"
 #endif
