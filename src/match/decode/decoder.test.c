@@ -131,8 +131,8 @@ static void a_reweight_holds_for_one_shot(void **state)
     const farspan_solution *solution = NULL;
     ASSERT_OK(farspan_decoder_create(graph, &(farspan_decoder_options){.verify = true}, &decoder));
     uint64_t event = 0;
-    farspan_reweight erased[] = {{{1, 0}, 0}, {{1, 2}, 0}, {{2, FARSPAN_BOUNDARY}, 1}};
-    ASSERT_OK(farspan_decoder_solve(decoder, &event, 1, erased, 3, &solution));
+    farspan_reweight erased[] = {{{1, 0}, 0}, {{1, 2}, 0}, {{2, FARSPAN_BOUNDARY}, 1}, {{0, 1}, 0}};
+    ASSERT_OK(farspan_decoder_solve(decoder, &event, 1, erased, 4, &solution));
     assert_int_equal(solution->edge_count, 3);
     assert_int_equal(solution->prediction[0], 0);
     assert_true(fabs((double)solution->weight / farspan_graph_describe(graph)->scale - 1) < 1e-6);

@@ -105,10 +105,16 @@ static void take_reweights(struct fsp_patch *patch, const struct request *reques
     }
     if (patch->set.count > 1)
         qsort(patch->set.at, patch->set.count, sizeof *patch->set.at, fsp_edge_compare);
-    for (size_t k = 1; k < patch->set.count; k++)
-        if (fsp_edge_compare(&patch->set.at[k - 1], &patch->set.at[k]) == 0)
+    size_t kept = 0;
+    for (size_t k = 0; k < patch->set.count; k++) {
+        struct fsp_weighted_edge edge = patch->set.at[k];
+        if (kept == 0 || fsp_edge_compare(&patch->set.at[kept - 1], &edge) != 0)
+            patch->set.at[kept++] = edge;
+        else if (patch->set.at[kept - 1].weight != edge.weight)
             fsp_raise(farspan_fail(FARSPAN_ERR_ARG, "solve: an edge at detector %" PRIu64 " has two reweights",
-                                   fsp_graph_detector(patch->graph, patch->set.at[k].edge.low)));
+                                   fsp_graph_detector(patch->graph, edge.edge.low)));
+    }
+    patch->set.count = kept;
 }
 
 static void solve(void *context)
