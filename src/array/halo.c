@@ -214,7 +214,7 @@ static farspan_status copy_boxes(const farspan_array *array, const struct side *
 {
     char *memory = array->store.mine;
     farspan_executor *bench = NULL;
-    farspan_status status = fsp_array_on_gpu(array) ? fsp_bench_take(array->spec.device, &bench) : FARSPAN_OK;
+    farspan_status status = fsp_array_on_gpu(array) ? fsp_bench_take(CALL, array->spec.device, &bench) : FARSPAN_OK;
     for (size_t i = 0; i < side->box_count && status == FARSPAN_OK; i++) {
         const struct box *box = &side->boxes[i];
         struct fsp_section section = {.block = array->element};

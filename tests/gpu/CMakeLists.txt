@@ -8,9 +8,13 @@ endif()
 
 add_custom_target(gpu-tests)
 
+set(sources arrays.c collectives.c devices.c executors.c memory.c messages.c ownership.c suite.c windows.c)
+add_library(gpu-suite-objects OBJECT EXCLUDE_FROM_ALL ${sources}) # The vendors share them.
+target_include_directories(gpu-suite-objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
 function(add_suite vendor)
-    farspan_add_executable(test-gpu-${vendor} tests test-gpu-${vendor} LIBRARIES farspan m Threads::Threads SOURCES ${ARGN}
-        absence.c arrays.c collectives.c devices.c executors.c memory.c messages.c ownership.c suite.c windows.c)
+    farspan_add_executable(test-gpu-${vendor} tests test-gpu-${vendor} SOURCES absence.c ${ARGN}
+                           LIBRARIES farspan m Threads::Threads)
     target_include_directories(test-gpu-${vendor} PRIVATE ${PROJECT_SOURCE_DIR}/src)
     if(FARSPAN_SANITIZE)
         target_compile_definitions(test-gpu-${vendor} PRIVATE FSP_SANITIZED)
@@ -38,28 +42,27 @@ add_library(gpu-mock SHARED mock/driver.c mock/kernels.c mock/memory.c mock/ring
 target_include_directories(gpu-mock PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gpu-mock PRIVATE Threads::Threads)
 set_target_properties(gpu-mock PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_suite(mock native_mock.c)
+add_suite(mock ${sources} native_mock.c)
 target_link_libraries(test-gpu-mock PRIVATE gpu-mock)
 target_compile_definitions(test-gpu-mock PRIVATE FSP_MOCK)
 add_dependencies(thread-tests test-gpu-mock)
 add_run(mock absence gpu-mock GROUP absence)
 add_run(mock ownership gpu-mock GROUP ownership)
-add_run(mock threads "gpu-mock;threads" GROUP executors)
-add_run(mock 1-rank-3-gpus gpu-mock ENVIRONMENT MOCK_GPUS=3)
+add_run(mock 1-rank-3-gpus "gpu-mock;threads" ENVIRONMENT MOCK_GPUS=3)
 add_run(mock 2-ranks-5-gpus gpu-mock RANKS 2 GROUP devices ENVIRONMENT MOCK_GPUS=5)
-add_run(mock 4-ranks-4-gpus gpu-mock RANKS 4 ENVIRONMENT MOCK_GPUS=4)
 add_run(mock 3-ranks-2-gpus gpu-mock RANKS 3 ENVIRONMENT MOCK_GPUS=2)
-add_run(mock 2-ranks-no-ipc gpu-mock RANKS 2 ENVIRONMENT MOCK_GPUS=1 MOCK_NO_IPC=1)
-add_run(mock 4-ranks-2-nodes gpu-mock RANKS 4 ENVIRONMENT MOCK_GPUS=2 FARSPAN_PRETEND_NODES=2)
+add_run(mock 2-ranks-no-ipc gpu-mock RANKS 2 GROUP windows ENVIRONMENT MOCK_GPUS=1 MOCK_NO_IPC=1)
+add_run(mock 4-ranks-4-gpus-2-nodes gpu-mock RANKS 4 ENVIRONMENT MOCK_GPUS=4 FARSPAN_PRETEND_NODES=2
+        WRAPPER sh -c "MOCK_VISIBLE=$FARSPAN_RANK exec \"$0\"")
 # As a scheduler would: ranks 0 and 2 see two devices, and rank 1 two others.
 add_run(mock 3-ranks-own-lists gpu-mock RANKS 3 GROUP devices ENVIRONMENT MOCK_GPUS=4
-        WRAPPER sh -c "CUDA_VISIBLE_DEVICES=$((FARSPAN_RANK % 2)),$((FARSPAN_RANK % 2 + 2)) exec \"$0\" \"$@\"")
+        WRAPPER sh -c "MOCK_VISIBLE=$((FARSPAN_RANK % 2)),$((FARSPAN_RANK % 2 + 2)) exec \"$0\" \"$@\"")
 
 foreach(vendor cuda hip)
     if(NOT TARGET gpu-${vendor})
         continue()
     endif()
-    add_suite(${vendor})
+    add_suite(${vendor} $<TARGET_OBJECTS:gpu-suite-objects>)
     set(flags "")
     if(vendor STREQUAL cuda AND TARGET gpu-nccl)
         set(flags -DFSP_WITH_NCCL -I${FARSPAN_NCCL_INCLUDE})
@@ -73,4 +76,25 @@ foreach(vendor cuda hip)
     foreach(ranks 1 2 3)
         add_run(${vendor} n${ranks} gpu RANKS ${ranks})
     endforeach()
+endforeach()
+
+# add_example_run(NAME TARGET LABEL WAY ENVIRONMENT...): the example on two pretend nodes, each with a mock
+# device of its own. Its sum must go that WAY.
+function(add_example_run name target label way)
+    add_test(NAME test-gpu-example-${name} COMMAND program-farspan run -n 2
+             sh -c "MOCK_VISIBLE=$FARSPAN_RANK exec \"$0\"" $<TARGET_FILE:${target}>)
+    set_tests_properties(test-gpu-example-${name} PROPERTIES TIMEOUT 300 LABELS ${label}
+        ENVIRONMENT "FARSPAN_ENGINE_PATH=${PROJECT_BINARY_DIR}/tests;FARSPAN_PRETEND_NODES=2;${ARGN}"
+        PASS_REGULAR_EXPRESSION "^2097152 throws on 2 ranks and 2 nodes, summed ${way}: (5\\.9|6\\.0). in 36 are sevens\n$")
+    add_dependencies(gpu-tests ${target})
+endfunction()
+
+farspan_add_executable(test-gpu-example tests test-gpu-example
+                       SOURCES ${PROJECT_SOURCE_DIR}/examples/gpu/hybrid.c hybrid_mock.c LIBRARIES farspan gpu-mock)
+add_example_run(mock test-gpu-example gpu-mock "by NCCL" FARSPAN_GPU=mock)
+foreach(vendor cuda hip)
+    if(TARGET example-hybrid-${vendor})
+        add_example_run(${vendor} example-hybrid-${vendor} gpu-absent "on the hosts" FARSPAN_GPU=${vendor}
+                        CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1)
+    endif()
 endforeach()

@@ -292,6 +292,10 @@ static void the_local_view_is_for_kernels(void)
     add_later(executor, view.data, view.count, 2);
     OK(farspan_array_reduce(executor, x.gpu, FARSPAN_SUM, &sum));
     CHECK(sum == 2 * 5003);
+    native_use_device(device);
+    CHECK(native_add(&(struct native_addition){view.data, view.count, 1}, NULL) == 0);
+    OK(farspan_array_reduce(NULL, x.gpu, FARSPAN_SUM, &sum));
+    CHECK(sum == 3 * 5003);
     destroy(x);
 }
 

@@ -152,6 +152,7 @@ int main(int argc, char **argv)
     if (wanted && strcmp(wanted, "absence") == 0) {
         setenv("CUDA_VISIBLE_DEVICES", "-1", true);
         setenv("HIP_VISIBLE_DEVICES", "-1", true);
+        setenv("MOCK_VISIBLE", "-1", true);
         run_all(absence_tests, native_name);
     } else {
         OK(farspan_device_count(&count));

@@ -44,7 +44,7 @@ farspan_status fsp_gpu_array_copy_part(const char *call, const farspan_array *de
 
 /* A bench is a stream with its scratch memory, lent for one call. Benches are kept while there is any array on a GPU,
  * which `change` counts. */
-farspan_status fsp_bench_take(int device, farspan_executor **bench);
+farspan_status fsp_bench_take(const char *call, int device, farspan_executor **bench);
 void fsp_bench_give(farspan_executor *bench);
 void fsp_benches_count_arrays(int change);
 

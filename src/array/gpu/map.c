@@ -25,7 +25,7 @@ farspan_status fsp_gpu_array_copy_part(const char *call, const farspan_array *de
     if (dest == src)
         return FARSPAN_OK;
     struct fsp_shift shift = {.entry.call = call, .device = (fsp_array_on_gpu(dest) ? dest : src)->spec.device};
-    shift.entry.status = fsp_bench_take(shift.device, &shift.bench);
+    shift.entry.status = fsp_bench_take(call, shift.device, &shift.bench);
     fsp_shift_use(&shift, dest);
     fsp_shift_use(&shift, src);
     fsp_shift_copy(&shift, fsp_part_located(dest), fsp_part_located(src), fsp_part_shape(dest, src));

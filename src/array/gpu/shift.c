@@ -22,7 +22,7 @@ bool fsp_shift_open(struct fsp_shift *shift, const char *call, farspan_executor 
     if (!fsp_entry_open_anywhere(&shift->entry, call, executor, array))
         return false;
     if (goes_well(shift))
-        shift->entry.status = fsp_bench_take(shift->device, &shift->bench);
+        shift->entry.status = fsp_bench_take(call, shift->device, &shift->bench);
     return true;
 }
 

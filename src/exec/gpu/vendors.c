@@ -144,9 +144,11 @@ static void consider(struct library *vendor, const char *setting)
 
 static farspan_status open_locked(void)
 {
+    if (chosen || (cuda.tried && hip.tried))
+        return FARSPAN_OK;
     char setting[NAME_SIZE];
-    farspan_status status = chosen ? FARSPAN_OK : read_setting(setting);
-    if (chosen || status != FARSPAN_OK)
+    farspan_status status = read_setting(setting);
+    if (status != FARSPAN_OK)
         return status;
     bool hip_first = is_demanded(&hip) || (!is_demanded(&cuda) && fsp_find_library(hip_files));
     consider(hip_first ? &hip : &cuda, setting);

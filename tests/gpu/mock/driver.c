@@ -76,7 +76,7 @@ int mock_current_device(void)
 /* As in CUDA, the list of visible devices ends at the first entry that names none. */
 static int list_visible(int visible[MOCK_MOST_DEVICES])
 {
-    const char *total = getenv("MOCK_GPUS"), *list = getenv("CUDA_VISIBLE_DEVICES");
+    const char *total = getenv("MOCK_GPUS"), *list = getenv("MOCK_VISIBLE");
     long all = total ? strtol(total, NULL, 10) : 2;
     int count = 0;
     for (char *end; count < all && count < MOCK_MOST_DEVICES; count++) {

@@ -4,7 +4,7 @@
  * only once someone waits for it. A call that a vendor forbids, or leaves undefined, aborts. It reads these variables:
  *
  *     MOCK_GPUS             the number of devices, 2 by default
- *     CUDA_VISIBLE_DEVICES  which of them this process sees
+ *     MOCK_VISIBLE          which of them this process sees, as in CUDA_VISIBLE_DEVICES
  *     MOCK_NO_IPC           if set, other processes' memory cannot be imported, as on another node
  */
 #ifndef FSP_TESTS_GPU_MOCK_H

@@ -1,0 +1,7 @@
+foreach(vendor cuda hip)
+    if(TARGET gpu-${vendor})
+        farspan_add_example(hybrid-${vendor} SOURCES hybrid.c LIBRARIES farspan)
+        farspan_compile_kernels(example-hybrid-${vendor} ${vendor} hybrid_kernel.cu)
+        add_dependencies(example-hybrid-${vendor} gpu-modules)
+    endif()
+endforeach()
