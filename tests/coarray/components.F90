@@ -35,9 +35,9 @@ program components
   type(leaf), allocatable :: many(:)[:], b[:]
   type(branch), save :: tree[*]
   type(view), allocatable :: w[:]
-  integer, allocatable, target :: private_array(:)
+  integer, allocatable, target, save :: private_array(:)
   integer, target, save :: private_scalar
-  integer, allocatable :: got(:), picks(:)
+  integer, allocatable, save :: got(:), picks(:)
   real :: row(3)
   real(8) :: wide(2)
   logical :: there

@@ -12,7 +12,7 @@ program endings
   type(event_type), save :: never[*]
   type(team_type) :: team
   integer, save :: cell[*]
-  integer, allocatable :: images(:), unallocated(:)[:]
+  integer, allocatable, save :: images(:), unallocated(:)[:]
   integer, target, save :: kept(2)
   character(60) :: message
   integer :: status, k
