@@ -73,9 +73,11 @@ def test_a_wait_that_someone_can_still_end_is_no_deadlock(others):
     assert output_of(scenario("exit0", 2, others)) == []
 
 
-def test_a_status_after_finalising_is_quiet_and_kills_nobody():
+def test_a_status_after_finalising_kills_nobody_and_is_quiet_if_all_give_it():
     result = scenario("finalize3", 1, "linger")
-    assert (result.returncode, result.stdout, result.stderr) == (3, "flushed\n" * 2, "")
+    assert (result.returncode, result.stdout) == (3, "flushed\n" * 2)
+    assert "rank 1 " in result.stderr
+    assert "status 3 after finalising" in result.stderr
     result = scenario("finalize3", "all", "finalize")
     assert (result.returncode, result.stderr) == (3, "")
 

@@ -28,6 +28,7 @@ struct fsp_launched_job {
     int64_t started_ns;
 
     int exit_status;
+    int answering_rank, answers_alike; /* The first to exit with `exit_status` after finalising, and how many did. */
     bool failed; /* The job is being ended, and `verdict` says why. */
     char verdict[FSP_MESSAGE_SIZE];
     char *details; /* Lines that follow it, or NULL. */
@@ -43,6 +44,8 @@ void fsp_job_destroy(struct fsp_launched_job *job);
 void fsp_job_fail(struct fsp_launched_job *job, int exit_status, const char *format, ...) FARSPAN_PRINTF(3, 4);
 void fsp_job_judge_exit(struct fsp_launched_job *job, int rank, int wait_status);
 void fsp_job_judge_waits(struct fsp_launched_job *job);
+/* Once every rank has ended. */
+void fsp_job_judge_answers(struct fsp_launched_job *job);
 
 /* deadlock.c */
 

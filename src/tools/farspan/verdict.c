@@ -58,9 +58,20 @@ void fsp_job_judge_exit(struct fsp_launched_job *job, int rank, int wait_status)
     } else {
         /* After an orderly finalisation a status is the program's answer, and the other ranks are left to finish. */
         fsp_node_mark_ended(&job->node, rank, false);
-        if (job->exit_status == 0 && !job->failed)
+        if (job->exit_status == 0 && !job->failed) {
             job->exit_status = status;
+            job->answering_rank = rank;
+        }
+        job->answers_alike += status != 0 && status == job->exit_status;
     }
+}
+
+/* A status that every rank gives is the whole program's, which has had its say. Otherwise the user needs the rank. */
+void fsp_job_judge_answers(struct fsp_launched_job *job)
+{
+    if (job->answers_alike > 0 && job->answers_alike < job->options->ranks)
+        fsp_job_fail(job, job->exit_status, "rank %d (%s) exited with status %d after finalising", job->answering_rank,
+                     job->processes[job->answering_rank].program->argv[0], job->exit_status);
 }
 
 static int failure_status(const struct fsp_launched_job *job)

@@ -60,5 +60,8 @@ int main(int argc, char **argv)
     int exit_status = EXIT_SUCCESS;
     if (farspan_rank() == 0)
         exit_status = status ? complain() : unmatched ? EXIT_UNMATCHED : EXIT_SUCCESS;
-    return farspan_finalize() ? complain() : exit_status;
+    /* With one status on every rank, the launcher adds no message of its own. */
+    if (farspan_broadcast(farspan_team_world(), &exit_status, sizeof exit_status, 0) || farspan_finalize())
+        return complain();
+    return exit_status;
 }
