@@ -5,8 +5,7 @@
  * member's bad argument is FARSPAN_ERR_ARG or _RANK on all. Different calls, roots, sizes, types or operations are
  * FARSPAN_ERR_MISMATCH, with both named. The team stays usable after either.
  *
- * `send` and `receive` must not overlap, except where a call says so. A buffer that a member does not use may be NULL.
- */
+ * `send` and `receive` must not overlap, except where a call says so. A member's unused buffer may be NULL. */
 #ifndef FARSPAN_COLLECTIVE_H
 #define FARSPAN_COLLECTIVE_H
 
@@ -31,8 +30,7 @@ FARSPAN_API farspan_status farspan_agree(farspan_team *team, farspan_status stat
 FARSPAN_API farspan_status farspan_broadcast(farspan_team *team, void *buffer, size_t len, int root);
 
 /* Reductions of `count` elements. `receive` may be `send`. The result has the same bits on every member, and on every
- * run with the same layout. A call that ends in _with takes the user's operator, and applies it in the order of ranks.
- */
+ * run with the same layout. A call that ends in _with takes the user's operator, and applies it in rank order. */
 
 /** The result goes to `root`. */
 FARSPAN_API farspan_status farspan_reduce(farspan_team *team, const void *send, void *receive, size_t count,

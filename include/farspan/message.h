@@ -1,8 +1,7 @@
 /* Tagged messages between the members of a team, from and to any memory. No call is collective; all are thread-safe.
  *
  * A tag is from 0 to INT_MAX. A receive takes the earliest message of its team that fits its source and tag, and the
- * messages from one member to another are in the order in which they were sent. Failures are FARSPAN_ERR_RANK and _ARG.
- */
+ * messages from one member to another are in the order of sending. Failures are FARSPAN_ERR_RANK and _ARG. */
 #ifndef FARSPAN_MESSAGE_H
 #define FARSPAN_MESSAGE_H
 

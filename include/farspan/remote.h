@@ -10,8 +10,7 @@
 FARSPAN_BEGIN_DECLS
 
 /** Allocates `size` bytes, aligned to 64, from this rank's *local heap*, which its neighbours reach by loads and
- *  stores. A size of 0 gives NULL. What is left is freed by the last farspan_finalize(). Fails with FARSPAN_ERR_NOMEM.
- */
+ *  stores. A size of 0 gives NULL. The last farspan_finalize() frees what is left. Fails with FARSPAN_ERR_NOMEM. */
 FARSPAN_API farspan_status farspan_local_alloc(size_t size, void **block);
 
 /** Frees `block`, which may be NULL. Fails with FARSPAN_ERR_ARG if it is not the start of a live local block. */

@@ -29,8 +29,7 @@ typedef struct {
 } farspan_role_rule;
 
 /** Registers a role until the last farspan_finalize(). Collective over the world team, with the same name and rule.
- *  `role` may be NULL. Fails with FARSPAN_ERR_ARG (an empty or used name), _RANK (ranks past the job's) or _MISMATCH.
- */
+ *  `role` may be NULL. Fails with FARSPAN_ERR_ARG (an empty or used name), _RANK (past the job's) or _MISMATCH. */
 FARSPAN_API farspan_status farspan_role_register(const char *name, const farspan_role_rule *rule, farspan_role **role);
 
 /** The role of that name, or NULL. The queries below take NULL as an empty role. */

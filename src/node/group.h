@@ -20,15 +20,15 @@ struct fsp_cell {
 /* A member of a group of two says all that a short round needs in 16 bytes. */
 struct fsp_word_pair {
     uint64_t data;          /* The start of its cell's. */
-    _Atomic uint64_t stamp; /* The round's lowest 8 bits, under its note's hash. Accessed with seq_cst. */
+    _Atomic uint64_t stamp; /* The round's lowest 8 bits, under its call's hash. Accessed with seq_cst. */
 };
 
 struct fsp_group_memory {
     alignas(FSP_LINE) struct fsp_word_pair
         pair[2][2]; /* By member and parity: one cache line, which the two pass to and fro. */
     alignas(
-        FSP_LINE) _Atomic uint64_t arrived; /* For many members: their number, and the sum of their notes' hashes. */
-    alignas(FSP_LINE) _Atomic uint64_t released; /* Twice the last complete round, plus 1 if its notes differed. */
+        FSP_LINE) _Atomic uint64_t arrived; /* For many members: their number, and the sum of their calls' hashes. */
+    alignas(FSP_LINE) _Atomic uint64_t released; /* Twice the last complete round, plus 1 if its calls differed. */
     alignas(FSP_LINE) struct fsp_event completed;
     _Atomic int detached;       /* Members that have destroyed the team. Added to with release, read with acquire. */
     struct fsp_cell cells[][2]; /* Then the stages. */

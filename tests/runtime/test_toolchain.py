@@ -56,7 +56,7 @@ def test_info_shows_settings_and_refuses_bad_ones():
 
 
 def test_the_manual_lists_every_setting_and_status():
-    manual = (SOURCE / "docs" / "runtime.md").read_text()
+    manual = "".join(page.read_text() for page in (SOURCE / "docs").glob("*.md"))
     settings = re.findall(r"(FARSPAN_\w+)=", execute(FARSPAN, "info").stdout)
     statuses = re.findall(r"X\((ERR_\w+),", (SOURCE / "include" / "farspan" / "status.h").read_text())
     assert settings

@@ -66,7 +66,7 @@ static farspan_status meet_partner(farspan_team *team, const struct fsp_call *ca
     return FARSPAN_OK;
 }
 
-/* Each member adds 1 and its note's hash, so the last one knows from the sum whether all were alike. The chain of
+/* Each member adds 1 and its call's hash, so the last one knows from the sum whether all were alike. The chain of
  * additions carries every member's earlier writes to the last, and `released` carries them back. */
 static farspan_status count_arrivals(farspan_team *team, const struct fsp_call *call, bool *alike)
 {

@@ -3,7 +3,7 @@
  * On a node it is *rounds*. In a round each member fills its cell or its stage, and then waits until all have. Those of
  * a round's parity are not written again until the round after next, which nobody enters before all have left this one.
  *
- * A collective starts by *agreeing*: its first round also carries each member's call, arguments and status, and the
+ * A collective starts by *agreeing*: its first round also carries a hash of each member's call and status, and the
  * nodes' leaders compare theirs. Every member learns whether there is trouble, and only then is anything spent on
  * wording it. */
 #ifndef FSP_RUNTIME_COLLECTIVE_ROUND_H

@@ -43,7 +43,7 @@ bool fsp_pool_resize(struct fsp_pool *pool, char *block, size_t size);
 /* Returns false if `block` is not the start of a live one. */
 bool fsp_pool_free(struct fsp_pool *pool, const void *block, bool sparse);
 
-/* heap.c and local.c */
+/* The local heap, in local.c. */
 extern struct fsp_pool fsp_local_pool;
 
 #endif

@@ -7,7 +7,6 @@
 #include <farspan/remote.h>
 #include <farspan/segment.h>
 
-#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 
