@@ -33,7 +33,7 @@ foreach(folder src/match src/tools/farspan src/tools/match examples/runtime exam
                examples/coarray bench/coarray
                examples/array bench/array tests/array
                examples/cluster bench/cluster tests/cluster
-               examples/gpu bench/gpu tests/gpu)
+               src/exec/gpu/vendor examples/gpu bench/gpu tests/gpu)
     file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
     if(present)
         # Objects stay out of bench/, examples/ and tests/, where a folder could take a program's name.

@@ -30,7 +30,7 @@ struct mock_work {
 };
 
 void *mock_new_work(size_t size, void (*run)(struct mock_work *work));
-void mock_queue(void *stream, struct mock_work *work);
+void mock_queue(void *handle, struct mock_work *work);
 int mock_drain(void *stream);
 
 /* Queues a copy from the host, which is read at once, and is not recorded as traffic. */
@@ -39,8 +39,8 @@ void mock_queue_result(void *stream, void *dest, const void *bytes, size_t len);
 /* The driver's operations of the same names. */
 struct fsp_gpu_place mock_locate(const void *address);
 int mock_free_memory(size_t *free, size_t *total);
-int mock_alloc(farspan_space space, size_t size, void **block);
-int mock_free(farspan_space space, void *block);
+int mock_alloc(farspan_space space, size_t size, void **made);
+int mock_free(farspan_space space, void *start);
 int mock_export_memory(void *address, struct fsp_gpu_export *name);
 int mock_import_memory(const struct fsp_gpu_export *name, void **base);
 int mock_release_import(void *base);
@@ -52,10 +52,10 @@ int mock_stream_destroy(void *stream);
 int mock_stream_wait(void *stream);
 int mock_stream_test(void *stream);
 int mock_stream_after(void *stream, void *event);
-int mock_event_create(void **event);
+int mock_event_create(void **made);
 int mock_event_destroy(void *event);
-int mock_event_record(void *event, void *stream);
-int mock_event_wait(void *event);
+int mock_event_record(void *handle, void *stream);
+int mock_event_wait(void *handle);
 int mock_event_test(void *event);
 int mock_event_elapsed(void *start, void *end, float *milliseconds);
 extern const struct fsp_gpu_kernels mock_kernels;
