@@ -104,9 +104,14 @@ farspan_add_engine(mpich WRAPPERS mpicc mpicc.mpich SOURCES ${mpi_sources})
 farspan_add_engine(oshmem WRAPPERS oshcc shmemcc
                    SOURCES oshmem/access.c oshmem/atomic.c oshmem/module.c oshmem/rings.c oshmem/vendor.c)
 if(TARGET engine-oshmem)
-    # Open MPI's registers all memory below the symbol _end as the program's static data, and fails on so many pieces if
-    # that is a module's. The engine needs none. A program that links the vendor itself has an _end that comes first.
-    target_link_options(engine-oshmem PRIVATE LINKER:--defsym=_end=1)
+    # A vendor finds the program's static data by symbols that only a program linked with it exports. The engine needs no
+    # such data. Open MPI's would register all memory below the module's _end, and fail; Sandia's insists on some.
+    get_target_property(libraries vendor-oshmem INTERFACE_LINK_LIBRARIES)
+    if("-loshmem" IN_LIST libraries)
+        target_link_options(engine-oshmem PRIVATE LINKER:--defsym=_end=1)
+    else()
+        target_link_options(engine-oshmem PRIVATE LINKER:--defsym=__data_start=__bss_start)
+    endif()
 endif()
 
 # The library's side. With no launcher to go by, it takes Open MPI if that is here.

@@ -119,9 +119,10 @@ static void drop_copies(void)
 static void adopt_copies(void)
 {
     for (struct exposure *each = exposures; each < exposures + count; each++) {
-        /* With no memory for a copy, a private mapping at least keeps the child's writes from the parent. */
+        /* The system call itself: UCX hooks mremap(), and this use then fails. With no memory for a copy, a private
+         * mapping at least keeps the child's writes from the parent. */
         if (each->copy == MAP_FAILED ||
-            mremap(each->copy, each->size, each->size, MREMAP_MAYMOVE | MREMAP_FIXED, each->start) == MAP_FAILED)
+            syscall(SYS_mremap, each->copy, each->size, each->size, MREMAP_MAYMOVE | MREMAP_FIXED, each->start) == -1)
             syscall(SYS_mmap, each->start, each->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, each->fd, 0);
         close(each->fd);
     }

@@ -165,7 +165,7 @@ farspan_status fsp_cluster_open(const struct fsp_engine_host *host, struct fsp_n
 
 void fsp_cluster_begin(void)
 {
-    if (cluster.module && cluster.meeting.next >= 0)
+    if (cluster.module && (cluster.meeting.next >= 0 || (!cluster.meeting.one_node && fsp_job.node.rank > 0)))
         fsp_pulse_start(cluster.meeting.previous, cluster.meeting.next);
 }
 

@@ -7,7 +7,9 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 static struct {
     pthread_t thread;
@@ -48,6 +50,15 @@ static void *beat(void *unused)
     return unused;
 }
 
+static void *follow_leader(void *unused)
+{
+    /* The launcher has two beats in which to do this itself, and to report the right status. */
+    for (int beats = 0; rest();)
+        if (fsp_slot_state(&fsp_job.node.control->slots[0]) == FSP_RANK_ABORTED && ++beats > 2)
+            _exit(EXIT_FAILURE);
+    return unused;
+}
+
 void fsp_pulse_start(int previous, int next)
 {
     pulse.previous = previous;
@@ -58,7 +69,7 @@ void fsp_pulse_start(int previous, int next)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before); /* The program's signals are for its own threads. */
-    pulse.running = pthread_create(&pulse.thread, NULL, beat, NULL) == 0;
+    pulse.running = pthread_create(&pulse.thread, NULL, next >= 0 ? beat : follow_leader, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!pulse.running)
         fsp_job_fatal("rank %d cannot start the thread that watches the next node", fsp_job.rank);

@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+/* A node's other ranks pass -1 for both. They end if its lowest aborts, which a launcher that is cut off may not see
+ * to. */
 void fsp_pulse_start(int previous, int next);
 void fsp_pulse_stop(void);
 

@@ -4,8 +4,8 @@
 
 #include <farspan.h>
 
+#include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,12 +38,23 @@ static int complain(void)
     return EXIT_FAILURE;
 }
 
-/* srun feeds its input to every rank, and stalls once the pipe of any is full. */
-static void decline_input(void)
+static void *discard_input(void *unused)
 {
+    char bytes[1 << 14];
+    while (read(STDIN_FILENO, bytes, sizeof bytes) > 0)
+        ;
+    return unused;
+}
+
+/* srun copies its input to every task, and stalls once the pipe of any is full, even if that task then closes it. */
+static void keep_srun_going(void)
+{
+    const char *task = getenv("SLURM_PROCID");
     struct stat input;
-    if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) && !freopen("/dev/null", "r", stdin))
-        close(STDIN_FILENO);
+    pthread_t thread;
+    if (farspan_rank() > 0 && task && strtol(task, NULL, 10) == farspan_rank() && fstat(STDIN_FILENO, &input) == 0 &&
+        S_ISFIFO(input.st_mode) && pthread_create(&thread, NULL, discard_input, NULL) == 0)
+        pthread_detach(thread);
 }
 
 int main(int argc, char **argv)
@@ -53,8 +64,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     if (farspan_init())
         return complain();
-    if (farspan_rank() != 0)
-        decline_input();
+    keep_srun_going();
     bool unmatched = false;
     farspan_status status = run_command(argc, argv, &unmatched);
     int exit_status = EXIT_SUCCESS;
