@@ -28,8 +28,8 @@ static void packets_survive_filling_up_and_the_counters_wrapping(void **state)
 {
     (void)state;
     struct fsp_mailbox *mailbox = fsp_node_mailbox(&node, 0, FSP_MAILBOX_NODE);
-    mailbox->tail = mailbox->head_seen = mailbox->head = UINT32_MAX - 700;
-    mailbox->bytes_tail = mailbox->bytes_head_seen = mailbox->bytes_head = UINT32_MAX - 999999;
+    mailbox->head = mailbox->tail = mailbox->head_seen = UINT32_MAX - 700;
+    mailbox->bytes_head = mailbox->bytes_tail = mailbox->bytes_head_seen = UINT32_MAX - 999999;
     uint64_t popped = 0;
     for (uint64_t pushed = 0; pushed < 1500; pushed++)
         for (; push(mailbox, pushed, length_of(pushed)) == FSP_PUSH_FULL; popped++)

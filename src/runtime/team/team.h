@@ -71,7 +71,7 @@ void fsp_group_memory_close(void);
 /* form.c: makes a team of `ranks` of `parent`, among which is the caller. Collective over those, and fails on all
  * alike. With `living`, a lost rank is a failure on any rank. */
 farspan_status fsp_team_form(const char *call, farspan_team *parent, const int *ranks, int count, bool living,
-                             farspan_team **team);
+                             farspan_team **result);
 
 /* threads.c: the endpoints of a team of threads and of the teams split from it last as long as any of their handles. */
 void fsp_circle_hold(struct fsp_circle *circle);
