@@ -98,3 +98,15 @@ foreach(vendor cuda hip)
                         CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1)
     endif()
 endforeach()
+
+# add_info_run(NAME PATTERN ENVIRONMENT...): what `farspan info` says of the mock.
+function(add_info_run name pattern)
+    add_test(NAME test-gpu-info-${name} COMMAND program-farspan info)
+    set_tests_properties(test-gpu-info-${name} PROPERTIES LABELS gpu-mock PASS_REGULAR_EXPRESSION "${pattern}"
+                         ENVIRONMENT "FARSPAN_ENGINE_PATH=${PROJECT_BINARY_DIR}/tests;${ARGN}")
+endfunction()
+
+add_info_run(devices "CUDA: a mock of a GPU vendor, 2 devices.*HIP: not in use.*NCCL: a mock.*device 1: mock GPU, 1024 MiB"
+             "FARSPAN_GPU= Mock ")
+add_info_run(none "CUDA: not in use. FARSPAN_GPU is none.*HIP: not in use. FARSPAN_GPU is none" FARSPAN_GPU=NONE)
+add_info_run(misspelt "FARSPAN_GPU is 'cdua', not auto, cuda, hip or none" FARSPAN_GPU=cdua)

@@ -1,4 +1,4 @@
-/* Each member sorts its line. The members then bisect the keys' ordinals together, to find exactly where each line must
+/* Each member sorts its line. The members then search the keys' ordinals together, to find exactly where each line must
  * be cut so that every member gets as many keys as it had, exchange the pieces, and sort again. */
 #include "array/gpu/shift.h"
 #include "array/work.h"
@@ -9,14 +9,17 @@
 
 #include <stdlib.h>
 
+/* A round of the search finds one digit of each cut, with a probe below every value but 0. */
+enum { DIGIT_BITS = 4, PROBES = (1 << DIGIT_BITS) - 1 };
+
 struct sorting {
     struct fsp_shift shift;
     const farspan_array *array;
     struct fsp_gpu_work model;
     size_t ranks;
-    /* Each has an entry for each member, about the cut where its keys start. */
+    /* Each has an entry for each member, about the cut where its keys start; the first three have PROBES. */
     uint64_t *probes, *counts; /* The note. */
-    uint64_t *found, *totals, *below, *earlier;
+    uint64_t *totals, *found, *below, *earlier;
     size_t *send_lens, *receive_lens;
 };
 
@@ -55,31 +58,35 @@ static char *sort_locally(struct sorting *job, char *keys, char *spare)
 }
 
 /* Collective. Counts the keys that are at most each probe: ours in `counts`, and everyone's in `totals`. */
-static farspan_status count_keys(struct sorting *job, const char *keys)
+static farspan_status count_keys(struct sorting *job, const char *keys, size_t probes)
 {
     struct fsp_gpu_work work = job->model;
     work.algorithm = FSP_GPU_SEARCH;
     work.in = keys;
     work.other = job->probes;
     work.out = job->counts;
-    work.probes = job->ranks;
-    memset(job->counts, 0, job->ranks * sizeof *job->counts);
+    work.probes = probes;
+    memset(job->counts, 0, probes * sizeof *job->counts);
     fsp_shift_run(&job->shift, &work);
     (void)fsp_shift_wait(&job->shift);
-    return farspan_allreduce(job->array->team, job->counts, job->totals, job->ranks, FARSPAN_U64, FARSPAN_SUM);
+    return farspan_allreduce(job->array->team, job->counts, job->totals, probes, FARSPAN_U64, FARSPAN_SUM);
 }
 
-/* Collective. `found` gets, bit by bit, the ordinal of the key that will be each member's first. */
+/* Collective. `found` gets, digit by digit, the ordinal of the key that will be each member's first. */
 static farspan_status find_ordinals(struct sorting *job, const char *keys)
 {
     farspan_status status = FARSPAN_OK;
     memset(job->found, 0, job->ranks * sizeof *job->found);
-    for (uint64_t bit = fsp_element_top_bit(job->model.type); bit && status == FARSPAN_OK; bit >>= 1) {
-        for (size_t r = 0; r < job->ranks; r++)
-            job->probes[r] = job->found[r] | (bit - 1);
-        status = count_keys(job, keys);
-        for (size_t r = 0; r < job->ranks; r++)
-            job->found[r] |= job->totals[r] <= fsp_line_range(job->array, (int)r).begin ? bit : 0;
+    uint64_t unit = fsp_element_top_bit(job->model.type) >> (DIGIT_BITS - 1);
+    for (; unit && status == FARSPAN_OK; unit >>= DIGIT_BITS) {
+        for (size_t i = 0; i < job->ranks * PROBES; i++)
+            job->probes[i] = job->found[i / PROBES] + (i % PROBES + 1) * unit - 1;
+        status = count_keys(job, keys, job->ranks * PROBES);
+        for (size_t r = 0; r < job->ranks; r++) {
+            size_t before = fsp_line_range(job->array, (int)r).begin;
+            for (size_t i = r * PROBES; i < (r + 1) * PROBES && job->totals[i] <= before; i++)
+                job->found[r] += unit;
+        }
     }
     return status;
 }
@@ -93,7 +100,7 @@ static farspan_status plan_exchange(struct sorting *job, const char *keys)
     for (size_t r = 0; r < ranks; r++)
         job->probes[r] = job->found[r] - 1;
     if (status == FARSPAN_OK)
-        status = count_keys(job, keys);
+        status = count_keys(job, keys, ranks);
     for (size_t r = 0; r < ranks; r++) {
         job->probes[r] = job->found[r];
         job->below[r] = job->found[r] ? job->counts[r] : 0;
@@ -101,7 +108,7 @@ static farspan_status plan_exchange(struct sorting *job, const char *keys)
         job->found[r] = fsp_line_range(job->array, (int)r).begin - (job->found[r] ? job->totals[r] : 0);
     }
     if (status == FARSPAN_OK)
-        status = count_keys(job, keys);
+        status = count_keys(job, keys, ranks);
     for (size_t r = 0; r < ranks; r++) {
         job->counts[r] -= job->below[r];
         job->earlier[r] = 0;
@@ -137,12 +144,12 @@ static void *allocate_tables(struct sorting *job)
 {
     size_t ranks = job->ranks;
     farspan_status *status = &job->shift.entry.status;
-    job->probes = fsp_shift_note(&job->shift, 2 * ranks * sizeof(uint64_t));
-    job->found = fsp_work_allocate(job->shift.entry.call, 6 * ranks, sizeof(uint64_t), status);
+    job->probes = fsp_shift_note(&job->shift, 2 * PROBES * ranks * sizeof(uint64_t));
+    job->found = fsp_work_allocate(job->shift.entry.call, (5 + PROBES) * ranks, sizeof(uint64_t), status);
     if (*status == FARSPAN_OK) {
-        job->counts = job->probes + ranks;
+        job->counts = job->probes + PROBES * ranks;
         job->totals = job->found + ranks;
-        job->below = job->totals + ranks;
+        job->below = job->totals + PROBES * ranks;
         job->earlier = job->below + ranks;
         job->send_lens = (size_t *)(job->earlier + ranks);
         job->receive_lens = job->send_lens + ranks;
