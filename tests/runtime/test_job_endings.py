@@ -53,8 +53,10 @@ def test_ranks_that_ignore_sigterm_are_killed():
 def test_waiting_for_a_rank_that_has_left_fails_the_job(ending, verb, others):
     result = scenario(ending, 1, others)
     assert result.returncode == 1
-    assert only_message(result).startswith(f"farspan: rank 1 has {verb}, but rank ")
-    assert result.stderr.endswith(f"waits in {CALLS[others]}\n")
+    verdict, *report = result.stderr.splitlines()
+    assert verdict.startswith(f"farspan: rank 1 has {verb}, but rank ")
+    assert verdict.endswith(f"waits in {CALLS[others]}")
+    assert len(report) == (3 if others == "wait-any" else 0)  # A deadlock also lists what each rank is doing.
 
 
 def test_a_rank_that_never_initialises_is_missed_too():

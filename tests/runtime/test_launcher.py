@@ -138,7 +138,7 @@ def test_a_wrapper_that_closes_the_jobs_descriptor_is_told_so():
 def test_a_mock_of_another_launcher_is_refused_rather_than_split(variable):
     result = execute(SCENARIOS, "none", 9, "size", env={variable: "4"})
     assert result.returncode == 99
-    assert f"{variable} is 4" in result.stderr
+    assert (result.stdout, result.stderr.split(":")[0]) == ("", "farspan_init")
 
 
 def test_a_mock_of_a_batch_script_is_one_rank():
