@@ -5,16 +5,30 @@
 #include <math.h>
 
 /* X(tag, T, W): arithmetic is done in W, so that integers wrap round. Signed ones use those loops too. */
-#define ARITHMETIC_TYPES(X)                                                                                            \
-    X(u8, uint8_t, unsigned)                                                                                           \
-    X(u16, uint16_t, unsigned)                                                                                         \
-    X(u32, uint32_t, uint32_t)                                                                                         \
-    X(u64, uint64_t, uint64_t) X(f32, float, float) X(f64, double, double) X(ld, long double, long double)             \
-        X(c32, float _Complex, float _Complex) X(c64, double _Complex, double _Complex)                                \
-            X(cld, long double _Complex, long double _Complex)
-#define INTEGER_TYPES(X)                                                                                               \
-    X(i8, int8_t)                                                                                                      \
-    X(i16, int16_t) X(i32, int32_t) X(i64, int64_t) X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) X(u64, uint64_t)
+/* clang-format off */
+#define ARITHMETIC_TYPES(X) \
+    X(u8, uint8_t, unsigned) \
+    X(u16, uint16_t, unsigned) \
+    X(u32, uint32_t, uint32_t) \
+    X(u64, uint64_t, uint64_t) \
+    X(f32, float, float) \
+    X(f64, double, double) \
+    X(ld, long double, long double) \
+    X(c32, float _Complex, float _Complex) \
+    X(c64, double _Complex, double _Complex) \
+    X(cld, long double _Complex, long double _Complex)
+/* clang-format on */
+/* clang-format off */
+#define INTEGER_TYPES(X) \
+    X(i8, int8_t) \
+    X(i16, int16_t) \
+    X(i32, int32_t) \
+    X(i64, int64_t) \
+    X(u8, uint8_t) \
+    X(u16, uint16_t) \
+    X(u32, uint32_t) \
+    X(u64, uint64_t)
+/* clang-format on */
 #define REAL_TYPES(X) X(f32, float) X(f64, double) X(ld, long double)
 #define COMPLEX_TYPES(X) X(c32, float _Complex) X(c64, double _Complex) X(cld, long double _Complex)
 

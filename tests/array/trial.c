@@ -124,12 +124,23 @@ void verify(const struct trial *trial, const struct sample *sample)
 }
 
 /* X(type, T, what a double passes through) */
-#define NUMBERS(X)                                                                                                     \
-    X(I8, int8_t, int64_t)                                                                                             \
-    X(I16, int16_t, int64_t) X(I32, int32_t, int64_t) X(I64, int64_t, int64_t) X(U8, uint8_t, int64_t)                 \
-        X(U16, uint16_t, int64_t) X(U32, uint32_t, int64_t) X(U64, uint64_t, int64_t) X(F32, float, double)            \
-            X(F64, double, double) X(LONG_DOUBLE, long double, double) X(COMPLEX_F32, float _Complex, double)          \
-                X(COMPLEX_F64, double _Complex, double) X(COMPLEX_LONG_DOUBLE, long double _Complex, double)
+/* clang-format off */
+#define NUMBERS(X) \
+    X(I8, int8_t, int64_t) \
+    X(I16, int16_t, int64_t) \
+    X(I32, int32_t, int64_t) \
+    X(I64, int64_t, int64_t) \
+    X(U8, uint8_t, int64_t) \
+    X(U16, uint16_t, int64_t) \
+    X(U32, uint32_t, int64_t) \
+    X(U64, uint64_t, int64_t) \
+    X(F32, float, double) \
+    X(F64, double, double) \
+    X(LONG_DOUBLE, long double, double) \
+    X(COMPLEX_F32, float _Complex, double) \
+    X(COMPLEX_F64, double _Complex, double) \
+    X(COMPLEX_LONG_DOUBLE, long double _Complex, double)
+/* clang-format on */
 #define SET(type, T, Via)                                                                                              \
     case FARSPAN_##type:                                                                                               \
         ((T *)sample->data)[flat] = (T)(Via)value;                                                                     \

@@ -49,8 +49,8 @@ typedef struct {
     uint64_t fusions;
     uint64_t cross_node_fusions;
     uint64_t cross_node_bytes; /**< What fusions fetched from other nodes. */
-    uint64_t events;          /**< Detection events that were matched, or failed to be. */
-    uint64_t reopened_events; /**< Those whose groups a fusion opened again, counted once a fusion. */
+    uint64_t events;           /**< Detection events that were matched, or failed to be. */
+    uint64_t reopened_events;  /**< Those whose groups a fusion opened again, counted once a fusion. */
 } farspan_decoder_stats;
 
 /** An edge of the graph and the real weight, 0 or more, that it has for one shot. */

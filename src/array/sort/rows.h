@@ -9,8 +9,8 @@
 #define FSP_KEY_KINDS(X)                                                                                               \
     X(INT8, uint8_t, 0)                                                                                                \
     X(INT16, uint16_t, 0)                                                                                              \
-    X(INT32, uint32_t, 0) X(INT64, uint64_t, 0) X(FLOAT, uint32_t, UINT64_C(0x7f800000))                               \
-        X(DOUBLE, uint64_t, UINT64_C(0x7ff0000000000000))
+    X(INT32, uint32_t, 0)                                                                                              \
+    X(INT64, uint64_t, 0) X(FLOAT, uint32_t, UINT64_C(0x7f800000)) X(DOUBLE, uint64_t, UINT64_C(0x7ff0000000000000))
 
 #define FSP_KEY_ENUMERATOR(name, U, infinity) FSP_KEY_##name,
 enum fsp_key_kind { FSP_KEY_KINDS(FSP_KEY_ENUMERATOR) };

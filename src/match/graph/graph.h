@@ -21,7 +21,7 @@
 #define FSP_NO_EDGE (1 << 29) /* The weight of a lane that is only padding. */
 #define FSP_LANES 16
 #define FSP_MAX_DEGREE (1U << 20) /* The solver numbers a row's blocks with 16 bits. */
-#define FSP_MIN_PERIOD 4096 /* Shorter periods are written out several times, so that runs of slots are long. */
+#define FSP_MIN_PERIOD 4096       /* Shorter periods are written out several times, so that runs of slots are long. */
 
 /* Sixteen edges of a row, a lane each. The far end is at position + delta. The boundary edge has delta 0, and so has
  * padding. A row's lanes ascend by (weight, delta), except that the boundary edge is placed as if twice as heavy.

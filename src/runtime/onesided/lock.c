@@ -90,11 +90,8 @@ static farspan_status try_lock(const char *call, struct fsp_place lock, bool *ac
     farspan_status status = apply(call, lock, FARSPAN_NO_OP, 0, &word);
     if (status != FARSPAN_OK)
         return status;
-    struct fsp_atomic claim = {.type = FARSPAN_U64,
-                               .op = FARSPAN_REPLACE,
-                               .compares = true,
-                               .value = word + claim_step(),
-                               .expected = word};
+    struct fsp_atomic claim = {
+        .type = FARSPAN_U64, .op = FARSPAN_REPLACE, .compares = true, .value = word + claim_step(), .expected = word};
     bool vacant = serving(word) == word >> NEXT_SHIFT;
     if (vacant && (status = fsp_far_atomic(call, lock, &claim, &seen)) != FARSPAN_OK)
         return status;

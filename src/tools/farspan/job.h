@@ -29,7 +29,7 @@ struct fsp_launched_job {
 
     int exit_status;
     int answering_rank, answers_alike; /* The first to exit with `exit_status` after finalising, and how many did. */
-    bool failed; /* The job is being ended, and `verdict` says why. */
+    bool failed;                       /* The job is being ended, and `verdict` says why. */
     char verdict[FSP_MESSAGE_SIZE];
     char *details; /* Lines that follow it, or NULL. */
 };
