@@ -102,7 +102,7 @@ farspan_status fsp_mpi_get(void *state, int rank, uint64_t address, void *dest, 
 bool fsp_mpi_progress(void *state);
 
 /* channel.c. Both are collective. Closing frees the channel. */
-farspan_status fsp_mpi_channel_open(const struct fsp_engine_host *host, struct fsp_channel **channel);
+farspan_status fsp_mpi_channel_open(const struct fsp_engine_host *host, struct fsp_channel **opened);
 void fsp_mpi_channel_close(struct fsp_channel *channel);
 
 /* Waits for a request without keeping the CPU from ranks that share it. */
