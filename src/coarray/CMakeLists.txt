@@ -49,8 +49,8 @@ add_coarray_library(farspan-coarray16 16)
 add_library(coarray INTERFACE)
 add_library(Farspan::coarray ALIAS coarray)
 target_link_libraries(coarray INTERFACE
-    $<$<VERSION_LESS:$<Fortran_COMPILER_VERSION>,16>:farspan-coarray>
-    $<$<VERSION_GREATER_EQUAL:$<Fortran_COMPILER_VERSION>,16>:farspan-coarray16>)
+    $<$<VERSION_LESS:$<Fortran_COMPILER_VERSION>,16>:$<TARGET_NAME:farspan-coarray>>
+    $<$<VERSION_GREATER_EQUAL:$<Fortran_COMPILER_VERSION>,16>:$<TARGET_NAME:farspan-coarray16>>)
 target_compile_options(coarray INTERFACE $<$<COMPILE_LANGUAGE:Fortran>:-fcoarray=lib>)
 target_link_options(coarray INTERFACE ${wrap_flag} -Wl,--allow-shlib-undefined)
 target_include_directories(coarray INTERFACE $<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules}>
