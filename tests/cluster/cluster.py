@@ -98,9 +98,9 @@ class Cluster:
                 if not wait_until(lambda: not self.leftovers(), 20):
                     raise AssertionError(f"processes outlived the job: {self.leftovers()}")
             finally:
-                self._end_leftovers()
+                self.end_leftovers()
 
-    def _end_leftovers(self) -> None:
+    def end_leftovers(self) -> None:
         for signal_number in (signal.SIGTERM, signal.SIGKILL):  # The first lets srun give its nodes back.
             for pid in self.leftovers():
                 with contextlib.suppress(ProcessLookupError):

@@ -63,7 +63,6 @@ def test_a_host_that_dies_ends_the_job(launcher, silent):
             assert wait_until(lambda: not ranks_on(cluster, "a"), PROMPTLY)
             if silent:
                 assert wait_until(lambda: not ranks_on(cluster, "b"), PROMPTLY)
-                for host in "ab":
-                    cluster.hosts.kill(host)
+                cluster.end_leftovers()
             _, errors = job.communicate(timeout=PROMPTLY)
     assert "rank 1 has been silent for 2 s" in errors if silent else job.returncode != 0, errors
