@@ -24,6 +24,9 @@ file(WRITE ${PROJECT_BINARY_DIR}/tests/suites.txt "${lines}\n")
 set(variables CMOCKA_TEST_ABORT=1 FARSPAN_ENGINE_ONLY=1 ASAN_OPTIONS=detect_leaks=0 # The vendors leak.
               OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
               OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_osc=^rdma)
+if(FARSPAN_SANITIZE) # By default Open MPI's OpenSHMEM puts its heap where AddressSanitizer keeps its shadow.
+    list(APPEND variables OMPI_MCA_sshmem_base_start_address=35184372088832)
+endif()
 
 # Runs `suite` on one machine, with all its traffic through `engine`.
 function(farspan_add_engine_test suite engine ranks)

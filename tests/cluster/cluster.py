@@ -30,6 +30,7 @@ VENDOR_VARIABLES = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_osc": "^rdma",  # With it, Open MPI 4.1 crashes in shmem_finalize().
+    "OMPI_MCA_sshmem_base_start_address": str(2**45),  # The default lies in AddressSanitizer's shadow.
 }
 
 
