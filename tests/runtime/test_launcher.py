@@ -136,7 +136,8 @@ def test_a_wrapper_that_closes_the_jobs_descriptor_is_told_so():
 
 @pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"])
 def test_a_mock_of_another_launcher_is_refused_rather_than_split(variable):
-    result = execute(SCENARIOS, "none", 9, "size", env={variable: "4"})
+    env = {variable: "4", "ASAN_OPTIONS": "detect_leaks=0"}  # It loads a vendor's MPI, which leaks.
+    result = execute(SCENARIOS, "none", 9, "size", env=env)
     assert result.returncode == 99
     assert (result.stdout, result.stderr.split(":")[0]) == ("", "farspan_init")
 
