@@ -59,6 +59,16 @@ farspan_status fsp_staged_broadcast(struct fsp_rounds *rounds, char *buffer, siz
     return FARSPAN_OK;
 }
 
+/* memcpy() would use `rep movsb`, which on AMD's processors is several times slower when its two ends are aligned
+ * differently, as a stage and a caller's vector often are. */
+static void copy_lines(char *dest, const char *src, size_t len)
+{
+    enum { LINE = 64 };
+    for (; len >= LINE; dest += LINE, src += LINE, len -= LINE)
+        memcpy(dest, src, LINE);
+    fsp_copy(dest, src, len);
+}
+
 /* A vector is cut into chunks, and a chunk into a slice for each member. */
 struct slicing {
     size_t slice, len; /* In bytes. */
@@ -77,7 +87,7 @@ static void reduce_slice(const struct fsp_group *group, char *result, const char
     for (int member = 0; member < group->size; member++) {
         const char *next = member == group->rank ? own : fsp_group_inbox(group, member, FSP_STAGE_SIZE) + place;
         if (member == 0)
-            memcpy(result, next, len);
+            copy_lines(result, next, len);
         else
             op->combine(op->context, result, next, len / op->size);
     }
@@ -98,23 +108,23 @@ farspan_status fsp_staged_reduce(struct fsp_rounds *rounds, const char *send, ch
         size_t chunk_len = at < slicing.len ? fsp_min(slicing.len - at, slicing.chunk) : 0,
                own_len = slice_len(&slicing, at, group->rank);
         if (chunk_len > 0)
-            memcpy(stage, send + at, fsp_min(chunk_len, own_place));
+            copy_lines(stage, send + at, fsp_min(chunk_len, own_place));
         if (chunk_len > own_place + slice)
-            memcpy(stage + own_place + slice, send + at + own_place + slice, chunk_len - own_place - slice);
+            copy_lines(stage + own_place + slice, send + at + own_place + slice, chunk_len - own_place - slice);
         farspan_status status = next_round(rounds);
         if (status != FARSPAN_OK)
             return status;
         for (int member = 0; receive && at > 0 && member < group->size; member++) {
             size_t place = (size_t)member * slice, len = slice_len(&slicing, at - slicing.chunk, member);
             if (member != group->rank && len > 0)
-                memcpy(receive + at - slicing.chunk + place, fsp_group_inbox(group, member, FSP_STAGE_SIZE) + place,
-                       len);
+                copy_lines(receive + at - slicing.chunk + place, fsp_group_inbox(group, member, FSP_STAGE_SIZE) + place,
+                           len);
         }
         if (own_len > 0) {
             char *result = fsp_group_outbox(group, FSP_STAGE_SIZE) + own_place;
             reduce_slice(group, result, send + at + own_place, own_place, own_len, op);
             if (receive)
-                memcpy(receive + at + own_place, result, own_len);
+                copy_lines(receive + at + own_place, result, own_len);
         }
     }
     return FARSPAN_OK;
