@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     farspan_type type;
     size_t record_size; /**< If not 0, the elements are records of so many plain bytes, and `type` is ignored. */
-    int ndims;
+    int ndims;          /**< Entries of `shape` and `layout` past it are ignored. */
     size_t shape[FARSPAN_ARRAY_MAX_DIMS]; /**< An extent may be 0. */
     farspan_layout layout;
     farspan_space space;       /**< The same on every member. See farspan/algorithm.h for what runs on a GPU. */

@@ -22,7 +22,8 @@ FARSPAN_API farspan_status farspan_init_local(void);
  *  frees the heap and all shared memory. No other thread may then be in a call that needs the job. Afterwards the
  *  process may exit with any status, which becomes the job's without disturbing other ranks, or initialise again.
  *
- *  Exiting with 0 counts as finalising. Waiting for a finalised rank in any call but this one ends the job. */
+ *  Exiting with 0 counts as finalising, but takes the rank's private memory with it: its windows over that memory, and
+ *  long buffered sends not yet received. Waiting for a finalised rank in any call but this one ends the job. */
 FARSPAN_API farspan_status farspan_finalize(void);
 
 /** Flushes this rank's stdout and stderr and ends every rank of the job, with `exit_status`. Not collective. */

@@ -115,6 +115,12 @@ def assert_example_works(program):
     assert output_of(oshrun(2, program)) == output_of(execute(BUILD / "examples" / "histogram"))
 
 
+def test_oshrun_takes_the_options_of_open_mpis_run_scripts():
+    options = ["--oversubscribe", "--allow-run-as-root", "--bind-to", "none", "-x", "A=1", "-x", "B"]
+    result = oshrun(2, *options, "sh", "-c", 'echo "$A$B$0"', "-x", env={"B": "2"})
+    assert output_of(result) == ["12-x"] * 2
+
+
 def test_the_installed_commands_work_from_the_path_and_shadow_nothing(prefix, tmp_path):
     assert [*prefix.glob("bin/osh*"), *prefix.glob("include/*shmem*")] == []
     path = f"{prefix / COMMANDS.relative_to(BUILD)}:{os.environ['PATH']}"
