@@ -15,7 +15,7 @@ program train
   end type
 
   type(network), save :: net, gradient
-  real, pointer, contiguous :: x(:, :)
+  real, pointer, contiguous :: x(:, :) => null()
   character(16) :: mode
   integer :: samples, step, correct, kib
 
