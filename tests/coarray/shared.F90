@@ -29,7 +29,7 @@ contains
   end subroutine
 
   subroutine allocation()
-    real, pointer, contiguous :: x(:, :)
+    real, pointer, contiguous :: x(:, :) => null()
     call farspan_shared_allocate(x, [3, n], lower=[0, 1])
     call check(all(lbound(x) == [0, 1]) .and. all(ubound(x) == [2, n]) .and. all(x == 0), 'bounds, and zeros')
     sync all
@@ -44,9 +44,9 @@ contains
   end subroutine
 
   subroutine other_types()
-    integer(int8), pointer :: bytes(:, :, :, :, :, :, :, :)
-    integer(16), pointer :: scalar
-    complex(real128), pointer :: z(:)
+    integer(int8), pointer :: bytes(:, :, :, :, :, :, :, :) => null()
+    integer(16), pointer :: scalar => null()
+    complex(real128), pointer :: z(:) => null()
     call farspan_shared_allocate(bytes, int([1, 2, 1, 2, 1, 2, 1, 2], int64))
     call farspan_shared_allocate(scalar, [integer ::])
     call farspan_shared_allocate(z, [4_int16])
@@ -64,7 +64,7 @@ contains
 
   subroutine files(path)
     character(*), intent(in) :: path
-    integer, pointer, contiguous :: flat(:), table(:, :)
+    integer, pointer, contiguous :: flat(:) => null(), table(:, :) => null()
     integer :: unit, i
     if (me == 1) then
       open (newunit=unit, file=path, access='stream', status='replace')
@@ -89,7 +89,7 @@ contains
   end subroutine
 
   subroutine broadcast()
-    real(8), pointer, contiguous :: x(:, :)
+    real(8), pointer, contiguous :: x(:, :) => null()
     call farspan_shared_allocate(x, [1000, 3])
     if (me == n) x(:, 2) = 1.5d0
     call farspan_shared_broadcast(x(:, 2), n)
@@ -99,7 +99,7 @@ contains
 
   subroutine neighbours()
     integer, allocatable, target :: a(:, :)[:]
-    integer, pointer :: p(:, :), row(:)
+    integer, pointer :: p(:, :) => null(), row(:) => null()
     allocate (a(3, 4)[*], source=me)
     call farspan_coarray_pointer(p, a, next)
     call farspan_coarray_pointer(row, a(2, 4:1:-2), next)
@@ -113,7 +113,7 @@ contains
   end subroutine
 
   subroutine bad_arguments()
-    real, pointer :: x(:, :)
+    real, pointer :: x(:, :) => null()
     real, target :: ordinary(2, 2)
     type(team_type) :: team
     call farspan_shared_allocate(x, [2], stat=status, errmsg=message)
@@ -138,7 +138,7 @@ contains
 
   ! Prints the KiB that the images hold together, once each has read 256 MiB.
   subroutine memory()
-    real, pointer, contiguous :: x(:, :)
+    real, pointer, contiguous :: x(:, :) => null()
     integer :: unit, kib
     call farspan_shared_allocate(x, [8192, 8192])
     if (farspan_node_image() == 1) x = 1
