@@ -100,6 +100,12 @@ farspan_export_library(farspan farspan)
 
 add_subdirectory(engine)
 
+# For tests that include base/shortage.test.h.
+add_library(farspan-shortage INTERFACE)
+foreach(function malloc calloc realloc aligned_alloc strdup strndup mmap pthread_create)
+    target_link_options(farspan-shortage INTERFACE -Wl,--wrap=${function})
+endforeach()
+
 farspan_add_unit_test(base/status.test.c LIBRARIES farspan-objects LABELS threads)
 farspan_add_unit_test(base/event.test.c LIBRARIES farspan-objects LABELS threads)
 farspan_add_unit_test(base/numa.test.c LIBRARIES farspan-objects)
