@@ -1,6 +1,9 @@
 # Compiler flags and the layout of the build tree, for every target.
 
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT PROJECT_IS_TOP_LEVEL)
+    # The build type is the other project's to choose. With none, our code is still optimised.
+    add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
+elseif(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
 endif()
 
@@ -30,8 +33,11 @@ endif()
 file(RELATIVE_PATH FARSPAN_BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH FARSPAN_BIN_TO_INCLUDE ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${FARSPAN_BIN_TO_LIB}")
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON) # Otherwise CMake pads the path with empty entries, which mean the current folder.
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 cmake_path(SET CMAKE_LIBRARY_OUTPUT_DIRECTORY NORMALIZE ${PROJECT_BINARY_DIR}/bin/${FARSPAN_BIN_TO_LIB})
 cmake_path(SET include_link NORMALIZE ${PROJECT_BINARY_DIR}/bin/${FARSPAN_BIN_TO_INCLUDE})
+cmake_path(GET include_link PARENT_PATH parent)
+file(MAKE_DIRECTORY ${parent})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${include_link} SYMBOLIC)

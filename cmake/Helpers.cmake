@@ -24,6 +24,21 @@ macro(farspan_find_optional name module part)
     endif()
 endmacro()
 
+# farspan_add_folders(PATTERN...): adds each folder that matches and has a CMakeLists.txt, once. Their objects stay out
+# of bench/, examples/ and tests/, where a folder could take a program's name.
+function(farspan_add_folders)
+    set(folders "")
+    foreach(pattern IN LISTS ARGN)
+        file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${pattern}/CMakeLists.txt)
+        list(TRANSFORM lists REPLACE /CMakeLists.txt "")
+        list(APPEND folders ${lists})
+    endforeach()
+    list(REMOVE_DUPLICATES folders)
+    foreach(folder IN LISTS folders)
+        add_subdirectory(${folder} objects/${folder})
+    endforeach()
+endfunction()
+
 # farspan_export_library(TARGET NAME): versions a shared library and installs it as Farspan::NAME.
 function(farspan_export_library target name)
     add_library(Farspan::${name} ALIAS ${target})
@@ -35,18 +50,33 @@ function(farspan_export_library target name)
     set_property(GLOBAL APPEND PROPERTY FARSPAN_LIBRARIES ${target})
 endfunction()
 
+# farspan_add_wrappers(NAME...): the scripts commands/NAME.in, in a folder of their own so that they shadow no vendor's.
+function(farspan_add_wrappers)
+    set(installed ${CMAKE_INSTALL_FULL_LIBEXECDIR}/farspan/bin)
+    file(RELATIVE_PATH to_bin ${installed} ${CMAKE_INSTALL_FULL_BINDIR})
+    file(RELATIVE_PATH from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${installed})
+    cmake_path(SET built NORMALIZE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_bin})
+    foreach(name IN LISTS ARGN)
+        configure_file(commands/${name}.in ${built}/${name} @ONLY)
+        install(PROGRAMS ${built}/${name} DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/farspan/bin)
+    endforeach()
+endfunction()
+
 function(farspan_add_executable target folder name)
     cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "SOURCES;LIBRARIES")
     add_executable(${target} ${arg_SOURCES})
     target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
-    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} BUILD_WITH_INSTALL_RPATH OFF
                                                RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 endfunction()
 
-# farspan_add_program(NAME SOURCES ... LIBRARIES ...): bin/NAME, installed. The target is program-NAME.
+# farspan_add_program(NAME SOURCES ... LIBRARIES ...): bin/NAME, installed. The target is program-NAME, and
+# users know it as Farspan::program-NAME.
 function(farspan_add_program name)
     farspan_add_executable(program-${name} bin ${name} ${ARGN})
-    install(TARGETS program-${name})
+    add_executable(Farspan::program-${name} ALIAS program-${name})
+    set_target_properties(program-${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+    install(TARGETS program-${name} EXPORT FarspanTargets)
 endfunction()
 
 # farspan_add_example(NAME SOURCES ... LIBRARIES ...): examples/NAME. The target is example-NAME.

@@ -5,7 +5,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Farspan)
 install(EXPORT FarspanTargets NAMESPACE Farspan:: FILE FarspanConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(FarspanConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(FarspanConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/FarspanConfigVersion.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -92,10 +92,10 @@ add_library(farspan-objects OBJECT
 )
 target_include_directories(farspan-objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(farspan-objects PRIVATE FSP_VERSION="${PROJECT_VERSION}" FSP_BIN_TO_LIB="${FARSPAN_BIN_TO_LIB}")
-target_link_libraries(farspan-objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} ${CMAKE_DL_LIBS})
+target_link_libraries(farspan-objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(farspan SHARED $<TARGET_OBJECTS:farspan-objects>)
-target_link_libraries(farspan PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${CMAKE_DL_LIBS})
+target_link_libraries(farspan PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 farspan_export_library(farspan farspan)
 
 add_subdirectory(engine)

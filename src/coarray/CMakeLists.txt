@@ -46,16 +46,17 @@ add_coarray_library(farspan-coarray 12)
 add_coarray_library(farspan-coarray16 16)
 
 # Farspan::coarray picks the library for its user's compiler.
-add_library(coarray INTERFACE)
-add_library(Farspan::coarray ALIAS coarray)
-target_link_libraries(coarray INTERFACE
+add_library(farspan-coarray-choice INTERFACE)
+add_library(Farspan::coarray ALIAS farspan-coarray-choice)
+set_target_properties(farspan-coarray-choice PROPERTIES EXPORT_NAME coarray)
+target_link_libraries(farspan-coarray-choice INTERFACE
     $<$<VERSION_LESS:$<Fortran_COMPILER_VERSION>,16>:$<TARGET_NAME:farspan-coarray>>
     $<$<VERSION_GREATER_EQUAL:$<Fortran_COMPILER_VERSION>,16>:$<TARGET_NAME:farspan-coarray16>>)
-target_compile_options(coarray INTERFACE $<$<COMPILE_LANGUAGE:Fortran>:-fcoarray=lib>)
-target_link_options(coarray INTERFACE ${wrap_flag} -Wl,--allow-shlib-undefined)
-target_include_directories(coarray INTERFACE $<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules}>
-                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}/${modules}>)
-install(TARGETS coarray EXPORT FarspanTargets)
+target_compile_options(farspan-coarray-choice INTERFACE $<$<COMPILE_LANGUAGE:Fortran>:-fcoarray=lib>)
+target_link_options(farspan-coarray-choice INTERFACE ${wrap_flag} -Wl,--allow-shlib-undefined)
+target_include_directories(farspan-coarray-choice INTERFACE
+    $<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}/${modules}>)
+install(TARGETS farspan-coarray-choice EXPORT FarspanTargets)
 add_custom_target(coarray-parts DEPENDS farspan-coarray farspan-coarray16)
 
 set(built_modules ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules})
@@ -92,11 +93,4 @@ function(farspan_add_coarray_program target path source)
     add_custom_target(${target} ALL DEPENDS ${program})
 endfunction()
 
-set(commands ${CMAKE_INSTALL_FULL_LIBEXECDIR}/farspan/bin)
-file(RELATIVE_PATH to_bin ${commands} ${CMAKE_INSTALL_FULL_BINDIR})
-file(RELATIVE_PATH from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${commands})
-cmake_path(SET built NORMALIZE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_bin})
-foreach(command caf cafrun)
-    configure_file(commands/${command}.in ${built}/${command} @ONLY)
-    install(PROGRAMS ${built}/${command} DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/farspan/bin)
-endforeach()
+farspan_add_wrappers(caf cafrun)
