@@ -28,6 +28,20 @@ def test_several_programs_share_a_job_and_the_first_ones_variables():
     assert output_of(run(SCENARIOS, "none", 9, "size", ":", "-n", 2, SCENARIOS, "none", 9, "finalize")) == ["size 3"]
 
 
+def test_open_mpis_common_options_are_taken():
+    options = ["-oversubscribe", "--allow-run-as-root", "--bind-to", "none", "-x", "A=1", "-x", "B"]
+    assert output_of(run(*options, "-np", 2, "sh", "-c", 'echo "$A$B$0"', "-x", env={"B": "2"})) == ["12-x"] * 2
+
+
+@pytest.mark.parametrize("command", ["run", "cc", "fc", "info"])
+def test_each_command_has_help_with_an_example(command):
+    forms = [[command, "--help"], [command, "-h"], ["help", command]]
+    (text,) = {execute(FARSPAN, *form).stdout for form in forms}
+    assert text.startswith(f"usage: farspan {command}")
+    assert f"farspan {command}" in text.split("Examples:")[1]
+    assert f"\n  {command} " in execute(FARSPAN, "--help").stdout
+
+
 def test_only_rank_0_reads_standard_input():
     result = run("-n", 3, "sh", "-c", 'sleep 0.$((FARSPAN_RANK == 0)); echo "$FARSPAN_RANK:$(cat)"', text="data")
     assert output_of(result) == ["0:data", "1:", "2:"]

@@ -16,6 +16,9 @@ int fsp_command_cc(int argc, char **argv);
 int fsp_command_fc(int argc, char **argv);
 int fsp_command_info(int argc, char **argv);
 
+/* What each prints for --help. */
+extern const char fsp_run_help[], fsp_cc_help[], fsp_fc_help[], fsp_info_help[];
+
 /* Prints farspan_last_error() as the tool's own message, and returns `exit_status`. */
 int fsp_report_error(int exit_status);
 

@@ -13,6 +13,23 @@
 
 enum { OLDEST_VERSION = 12, NEW_TEAMS_VERSION = 16 };
 
+const char fsp_fc_help[] =
+    "usage: farspan fc [--show] COMPILER_ARGS\n"
+    "\n"
+    "Runs gfortran, 12 or later, with what coarrays and the module `farspan` need. A program\n"
+    "that it links runs with no library path set. Every other argument goes to the compiler.\n"
+    "\n"
+    "Options:\n"
+    "  --show      print the command, and do not run it\n"
+    "  -h, --help  as the only argument, print this help\n"
+    "\n"
+    "Environment:\n"
+    "  FARSPAN_FC  the compiler (default gfortran); it may be several words\n"
+    "\n"
+    "Examples:\n"
+    "  farspan fc -O2 heat.f90 -o heat\n"
+    "  farspan run -n 4 ./heat\n";
+
 /* Runs `words` and reads the start of its output. Returns 0 or an errno value. */
 static int read_output(char **words, char *output, size_t size)
 {

@@ -7,15 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
+static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
-    const char *summary;
+    const char *help, *summary;
 } commands[] = {
-    {"run", fsp_command_run, "start a job on this machine: farspan run -n 4 PROGRAM ARGS"},
-    {"cc", fsp_command_cc, "run the C compiler, set up for farspan.h and shmem.h; --show prints the command"},
-    {"fc", fsp_command_fc, "run the Fortran compiler, set up for coarrays; --show prints the command"},
-    {"info", fsp_command_info, "print the version, engines, devices and settings"},
+    {"run", fsp_command_run, fsp_run_help, "start a job on this machine"},
+    {"cc", fsp_command_cc, fsp_cc_help, "compile C that uses farspan.h or shmem.h"},
+    {"fc", fsp_command_fc, fsp_fc_help, "compile Fortran that uses coarrays"},
+    {"info", fsp_command_info, fsp_info_help, "print the version, engines, devices and settings"},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
@@ -28,25 +28,52 @@ int fsp_report_error(int exit_status)
 
 static void print_usage(FILE *stream)
 {
-    fputs("usage: farspan COMMAND [ARGS]\n\n", stream);
+    fputs("usage: farspan COMMAND [ARGS]\n"
+          "\n"
+          "Builds and runs programs whose processes read and write each other's memory.\n"
+          "`farspan COMMAND --help` describes a command.\n"
+          "\n"
+          "Commands:\n",
+          stream);
     for (int i = 0; i < COMMAND_COUNT; i++)
-        fprintf(stream, "  %-6s%s\n", commands[i].name, commands[i].summary);
+        fprintf(stream, "  %-12s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n"
+          "Options:\n"
+          "  -h, --help  print this help\n"
+          "  --version   print the version\n"
+          "\n"
+          "Examples:\n"
+          "  farspan cc ring.c -o ring\n"
+          "  farspan run -n 4 ./ring\n",
+          stream);
+}
+
+static bool is_help_option(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
 static int dispatch(int argc, char **argv)
 {
-    for (int i = 0; i < COMMAND_COUNT; i++)
-        if (strcmp(argv[0], commands[i].name) == 0)
-            return commands[i].run(argc, argv);
     if (strcmp(argv[0], "--version") == 0) {
         printf("farspan %s\n", farspan_version());
         return EXIT_SUCCESS;
     }
-    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 || strcmp(argv[0], "help") == 0) {
+    bool helps = is_help_option(argv[0]) || strcmp(argv[0], "help") == 0;
+    if (helps && argc == 1) {
         print_usage(stdout);
         return EXIT_SUCCESS;
     }
-    fprintf(stderr, "farspan: there is no command '%s'\n", argv[0]);
+    const char *name = argv[helps ? 1 : 0];
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+        if (strcmp(name, command->name) != 0)
+            continue;
+        if (!helps && !(argc == 2 && is_help_option(argv[1])))
+            return command->run(argc, argv);
+        fputs(command->help, stdout);
+        return EXIT_SUCCESS;
+    }
+    fprintf(stderr, "farspan: there is no command '%s'\n", name);
     print_usage(stderr);
     return FSP_EXIT_USAGE;
 }

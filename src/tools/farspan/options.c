@@ -1,29 +1,57 @@
 #include "options.h"
 
 #include "base/settings.h"
+#include "commands.h"
 #include "node/control.h"
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char fsp_run_usage[] = "usage: farspan run [OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...\n"
-                             "\n"
-                             "  -n N, -np N        start N ranks of the program (default 1)\n"
-                             "  -e NAME=VALUE      set a variable: for all ranks, or after a ':' for that program's\n"
-                             "  --cpus-per-rank K  bind each rank to K CPUs, in place of an equal share of the cores\n"
-                             "  --bind core|none   bind ranks when there are enough cores (the default), or never\n"
-                             "  --tag-output       start each line of output with [RANK]\n"
-                             "  --timeout S        end the job after S seconds, and say what each rank waits for\n"
-                             "  --keep-going       let the other ranks go on when one dies\n"
-                             "\n"
-                             "Standard input goes to rank 0. The exit status is that of the first rank to fail.\n";
+const char fsp_run_help[] =
+    "usage: farspan run [OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...\n"
+    "\n"
+    "Starts a job on this machine. Each ':' adds a program, whose ranks follow those before\n"
+    "it. On a cluster, start the same programs with mpirun, mpiexec or srun.\n"
+    "\n"
+    "Options:\n"
+    "  -n N, -np N          start N ranks of the program (default 1; at most 4096 in all)\n"
+    "  -e NAME=VALUE        set a variable: for all ranks, or after a ':' for that program's\n"
+    "  --bind core|none     bind ranks when there are enough cores (the default), or never\n"
+    "  --cpus-per-rank K    bind each rank to K CPUs, in place of an equal share of the cores\n"
+    "  --tag-output         start each line of output with [RANK]\n"
+    "  --timeout S          end the job after S seconds, and say what each rank waits for\n"
+    "  --keep-going         let the other ranks go on when one dies\n"
+    "  -h, --help           print this help\n"
+    "\n"
+    "Options for scripts written for Open MPI:\n"
+    "  -x NAME[=VALUE]      the same as -e; ranks inherit every variable anyway\n"
+    "  --bind-to core|none  the same as --bind\n"
+    "  --oversubscribe      ignored: there may always be more ranks than cores\n"
+    "  --allow-run-as-root  ignored\n"
+    "\n"
+    "Environment:\n"
+    "  Each rank finds FARSPAN_RANK, FARSPAN_SIZE and FARSPAN_PROGRAM. Standard input goes to\n"
+    "  rank 0. With FARSPAN_CHECK=1, a job whose ranks are all blocked says who waits for what\n"
+    "  and ends. `farspan info` lists the other settings.\n"
+    "\n"
+    "Exit status:\n"
+    "  That of the first rank to fail, or 128 + N if signal N killed it; 1 if ranks wait in\n"
+    "  vain; 2 for a bad command line; 124 after the timeout; 126 or 127 if a program cannot\n"
+    "  be started.\n"
+    "\n"
+    "Examples:\n"
+    "  farspan run -n 4 ./solver input.txt\n"
+    "  farspan run -e FARSPAN_CHECK=1 -n 3 ./worker : -n 1 ./monitor\n";
 
 static const struct option long_options[] = {
     {"np", required_argument, NULL, 'n'},
     {"env", required_argument, NULL, 'e'},
     {"cpus-per-rank", required_argument, NULL, 'c'},
     {"bind", required_argument, NULL, 'b'},
+    {"bind-to", required_argument, NULL, 'b'},
+    {"oversubscribe", no_argument, NULL, 'i'},
+    {"allow-run-as-root", no_argument, NULL, 'i'},
     {"tag-output", no_argument, NULL, 't'},
     {"timeout", required_argument, NULL, 'T'},
     {"keep-going", no_argument, NULL, 'k'},
@@ -55,15 +83,19 @@ static farspan_status parse_options(int argc, char **argv, struct fsp_run_option
     farspan_status status = FARSPAN_OK;
     optind = 0; /* Restarts getopt. */
     for (int option;
-         status == FARSPAN_OK && (option = getopt_long_only(argc, argv, "+:n:e:h", long_options, NULL)) != -1;)
+         status == FARSPAN_OK && (option = getopt_long_only(argc, argv, "+:n:e:x:h", long_options, NULL)) != -1;)
         switch (option) {
         case 'n':
             status = parse_positive("-n", optarg, &program->ranks);
             break;
         case 'e':
-            if (optarg[0] == '=' || !strchr(optarg, '='))
-                return farspan_fail(FARSPAN_ERR_ARG, "-e needs NAME=VALUE, not '%s'", optarg);
-            *next_env++ = optarg;
+        case 'x':
+            if (optarg[0] == '=' || (option == 'e' && !strchr(optarg, '=')))
+                return farspan_fail(FARSPAN_ERR_ARG, "-%c needs NAME=VALUE, not '%s'", option, optarg);
+            if (strchr(optarg, '='))
+                *next_env++ = optarg;
+            break;
+        case 'i':
             break;
         case 'c':
             status = parse_positive("--cpus-per-rank", optarg, &options->cpus_per_rank);

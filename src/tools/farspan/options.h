@@ -22,8 +22,6 @@ struct fsp_run_options {
     char **env_entries; /* The memory behind each program's `env`. */
 };
 
-extern const char fsp_run_usage[];
-
 /* The result points into `argv`, where each ":" becomes NULL. Free it even after a failure. */
 farspan_status fsp_run_options_parse(int argc, char **argv, struct fsp_run_options *options);
 void fsp_run_options_free(struct fsp_run_options *options);

@@ -69,7 +69,7 @@ int fsp_command_run(int argc, char **argv)
         farspan_fail(status, "%s; see `farspan run --help`", farspan_last_error());
         exit_status = fsp_report_error(FSP_EXIT_USAGE);
     } else if (options.help) {
-        fputs(fsp_run_usage, stdout);
+        fputs(fsp_run_help, stdout);
     } else {
         exit_status = launch(&options);
     }
