@@ -81,12 +81,28 @@ bool fsp_waiter_pause(struct fsp_waiter *waiter)
     return true;
 }
 
+static void wake_sleepers(struct fsp_event *event)
+{
+    syscall(SYS_futex, &event->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
 void fsp_event_wake(struct fsp_event *event, uint32_t armed_word)
 {
     /* Adding 1 disarms the event and voids every ticket. If we lose the race, the winner does the waking. */
     if (atomic_compare_exchange_strong_explicit(&event->word, &armed_word, armed_word + 1, memory_order_seq_cst,
                                                 memory_order_seq_cst))
-        syscall(SYS_futex, &event->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+        wake_sleepers(event);
+}
+
+void fsp_event_rouse(struct fsp_event *event)
+{
+    fsp_event_notify(event);
+    wake_sleepers(event);
+}
+
+int fsp_sleeping_threads(void)
+{
+    return atomic_load_explicit(&sleeping_threads, memory_order_relaxed);
 }
 
 bool fsp_other_threads_asleep(void)

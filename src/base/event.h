@@ -72,6 +72,13 @@ static inline void fsp_event_notify(struct fsp_event *event)
         fsp_event_wake(event, word);
 }
 
+/* The same, even if a process has died within fsp_event_notify(). That can leave the event disarmed and its sleepers
+ * asleep, where no later notification reaches them. */
+void fsp_event_rouse(struct fsp_event *event);
+
+/* How many threads of this process sleep in fsp_waiter_pause(). */
+int fsp_sleeping_threads(void);
+
 /* Whether every other thread of this process sleeps in fsp_waiter_pause(). */
 bool fsp_other_threads_asleep(void);
 
