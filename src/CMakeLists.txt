@@ -22,10 +22,12 @@ add_library(farspan-objects OBJECT
     exec/task.c
     node/budget.c
     node/exposure.c
+    node/heaps.c
     node/mailbox.c
     node/node.c
     node/presence.c
     runtime/backend.c
+    runtime/check.c
     runtime/cluster/cluster.c
     runtime/cluster/meeting.c
     runtime/cluster/pulse.c
@@ -50,6 +52,7 @@ add_library(farspan-objects OBJECT
     runtime/gpu/stage.c
     runtime/gpu/team.c
     runtime/gpu/window.c
+    runtime/handle.c
     runtime/launch.c
     runtime/memory/arena.c
     runtime/memory/heap.c
@@ -102,7 +105,7 @@ add_subdirectory(engine)
 
 # For tests that include base/shortage.test.h.
 add_library(farspan-shortage INTERFACE)
-foreach(function malloc calloc realloc aligned_alloc strdup strndup mmap pthread_create)
+foreach(function malloc calloc realloc aligned_alloc strdup strndup mmap munmap pthread_create pthread_join)
     target_link_options(farspan-shortage INTERFACE -Wl,--wrap=${function})
 endforeach()
 

@@ -2,7 +2,8 @@
  *
  * They make progress while the rank computes. The call that finds a request finished frees it, sets the handle to NULL
  * and returns the operation's status. A NULL handle counts as finished. Any thread may finish a request, but only one
- * may use it at a time. `info` may always be NULL. */
+ * may use it at a time. `info` may always be NULL. After the last farspan_finalize(), a request of the job is only
+ * freed, with FARSPAN_ERR_NOT_INITIALIZED. */
 #ifndef FARSPAN_REQUEST_H
 #define FARSPAN_REQUEST_H
 

@@ -58,8 +58,9 @@ FARSPAN_API farspan_status farspan_team_create(farspan_team *parent, const int *
  * launcher. It has collectives, messages and splits, but no heap or windows. One thread calls this. */
 FARSPAN_API farspan_status farspan_team_create_threads(int count, farspan_team **handles);
 
-/** Frees this member's handle, which may be NULL, and waits for nobody. Every member does so, once its requests on the
- *  team have finished. The last farspan_finalize() frees the teams of ranks that are left. */
+/** Frees this member's handle, which may be NULL, and waits for nobody. Every member does so. The team's windows,
+ * arrays, requests and buffered messages stay usable, and keep it alive until they end. The last farspan_finalize()
+ * frees the teams of ranks that are left. */
 FARSPAN_API farspan_status farspan_team_destroy(farspan_team *team);
 
 FARSPAN_END_DECLS

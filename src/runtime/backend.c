@@ -1,5 +1,6 @@
 #include "runtime/backend.h"
 
+#include "base/settings.h"
 #include "exec/gpu/gpu.h"
 #include "runtime/job.h"
 
@@ -37,7 +38,7 @@ void fsp_backend_found(farspan_backend backend, farspan_ownership ownership, con
     record(backend, true, ownership, what);
 }
 
-void fsp_backend_missing(farspan_backend backend, const char *reason)
+static void record_missing(farspan_backend backend, const char *reason)
 {
     record(backend, false, FARSPAN_OPTIONAL, reason);
 }
@@ -61,7 +62,7 @@ static farspan_backend_info describe(farspan_backend backend)
     if (info.ownership == FARSPAN_DISABLED)
         snprintf(info.reason, sizeof info.reason, "the program has disabled it");
     else if (!info.reason[0])
-        snprintf(info.reason, sizeof info.reason, "no module for it has been loaded");
+        snprintf(info.reason, sizeof info.reason, "farspan_init() has not been called");
     return info;
 }
 
@@ -76,8 +77,28 @@ static farspan_status check_wish(farspan_backend backend, farspan_ownership wish
                         info.present ? modes[info.ownership] : "not present", info.reason);
 }
 
-farspan_status fsp_backends_check(void)
+/* For a back end that joins nodes. */
+static const char *explain_absence(farspan_backend backend, bool local)
 {
+    bool is_mpi = backend == FARSPAN_BACKEND_MPI;
+    if (describe(is_mpi ? FARSPAN_BACKEND_OPENSHMEM : FARSPAN_BACKEND_MPI).present)
+        return is_mpi ? "the job runs over OpenSHMEM"
+                      : "the job runs over MPI; FARSPAN_ENGINE=oshmem would change that";
+    if (local)
+        return "farspan_init_local() has made this process a job of its own";
+    if (fsp_job.node.control->launcher)
+        return is_mpi ? "`farspan run` joins its ranks without MPI; start the job with mpirun, mpiexec or srun"
+                      : "`farspan run` joins its ranks without OpenSHMEM; start the job with the vendor's oshrun";
+    if (strcasestr(fsp_setting_text(FSP_SETTING_ENGINE), "none"))
+        return "FARSPAN_ENGINE is none";
+    return "the job began as one rank, which needs no engine; `farspan info` lists the engines for larger jobs";
+}
+
+farspan_status fsp_backends_check(bool local)
+{
+    for (farspan_backend backend = 0; !is_gpu(backend); backend++)
+        if (!describe(backend).present)
+            record_missing(backend, explain_absence(backend, local));
     farspan_status status = fsp_gpu_start();
     for (int backend = 0; backend < BACKENDS && status == FARSPAN_OK; backend++)
         status = check_wish(backend, fsp_backend_wish(backend));
@@ -88,7 +109,7 @@ void fsp_backends_close(void)
 {
     for (int backend = 0; backend < BACKENDS; backend++)
         if (!is_gpu(backend) && describe(backend).present)
-            fsp_backend_missing(backend, "Farspan has been finalised");
+            record_missing(backend, "Farspan has been finalised");
 }
 
 static farspan_status check_backend(const char *call, farspan_backend backend)

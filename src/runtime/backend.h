@@ -7,12 +7,12 @@
 /* What the program has asked for. */
 farspan_ownership fsp_backend_wish(farspan_backend backend);
 
-/* Records that a back end is in use, as FARSPAN_OWNED or FARSPAN_ADOPTED, and what it is; or why it is not. */
+/* Records that a back end is in use, as FARSPAN_OWNED or FARSPAN_ADOPTED, and what it is. */
 void fsp_backend_found(farspan_backend backend, farspan_ownership ownership, const char *what);
-void fsp_backend_missing(farspan_backend backend, const char *reason);
 
-/* At the end of start-up: fails with FARSPAN_ERR_UNSUPPORTED if one that is owned or adopted is not present. */
-farspan_status fsp_backends_check(void);
+/* At the end of start-up: records why the others are not in use, and fails with FARSPAN_ERR_UNSUPPORTED if one of them
+ * is to be owned or adopted. `local` is for farspan_init_local(). */
+farspan_status fsp_backends_check(bool local);
 
 /* After a session, or a start-up that failed. The wishes and the reasons stay. */
 void fsp_backends_close(void);

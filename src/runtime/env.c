@@ -28,27 +28,6 @@ static unsigned long references;
 static bool launched;
 static bool local_only;
 
-farspan_status fsp_job_check(const char *call)
-{
-    if (fsp_job_ready())
-        return FARSPAN_OK;
-    return farspan_fail(FARSPAN_ERR_NOT_INITIALIZED, "%s: called before farspan_init() or after farspan_finalize()",
-                        call);
-}
-
-farspan_status fsp_check_rank(const char *call, int rank)
-{
-    farspan_status status = fsp_job_check(call);
-    if (status == FARSPAN_OK && !fsp_is_rank(rank))
-        return farspan_fail(FARSPAN_ERR_RANK, "%s: rank %d is not in 0..%d", call, rank, fsp_job.size - 1);
-    return status;
-}
-
-farspan_status fsp_check_output(const char *call, const void *output)
-{
-    return output ? FARSPAN_OK : farspan_fail(FARSPAN_ERR_ARG, "%s: the output is NULL", call);
-}
-
 static farspan_status read_settings(void)
 {
     const struct fsp_control *control = fsp_job.node.control;
@@ -108,7 +87,7 @@ static farspan_status open_job(bool local)
         local_only = local;
     }
     farspan_status status = fsp_launch_open(local_only, &fsp_engine_host, node, &fsp_job.engine);
-    if (status != FARSPAN_OK || (status = fsp_backends_check()) != FARSPAN_OK ||
+    if (status != FARSPAN_OK || (status = fsp_backends_check(local_only)) != FARSPAN_OK ||
         (status = read_settings()) != FARSPAN_OK || (status = fsp_node_join(node, &fsp_job.policy)) != FARSPAN_OK)
         goto close_engine;
     if ((status = open_parts()) != FARSPAN_OK)

@@ -70,10 +70,22 @@ static inline void fsp_ring_doorbell(int rank)
     fsp_event_notify(&fsp_job.peers[rank].slot->doorbell);
 }
 
-/* These fail in the name of `call`: unless the job is ready; unless `rank` is in it too; and if `output` is NULL. */
+/* check.c. These fail in the name of `call`: unless the job is ready; unless `rank` is in it too; and if `output` is
+ * NULL. */
 FSP_COLD farspan_status fsp_job_check(const char *call);
 FSP_COLD farspan_status fsp_check_rank(const char *call, int rank);
 farspan_status fsp_check_output(const char *call, const void *output);
+
+/* Linux gives a process no more address space than this unless it asks, so a longer length is a mistake. */
+#define FSP_LONGEST_BUFFER ((size_t)1 << 48)
+
+FSP_COLD farspan_status fsp_refuse_buffer(const char *call, size_t len);
+
+/* Fails unless the caller can have `len` bytes at `buffer`, which may be NULL if that is 0. */
+static inline farspan_status fsp_check_buffer(const char *call, const void *buffer, size_t len)
+{
+    return FSP_LIKELY(len <= FSP_LONGEST_BUFFER && (buffer || len == 0)) ? FARSPAN_OK : fsp_refuse_buffer(call, len);
+}
 
 /* Ends the job with a message, where no caller can be told. */
 _Noreturn void fsp_job_fatal(const char *format, ...) FARSPAN_PRINTF(1, 2);

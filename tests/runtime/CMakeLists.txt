@@ -16,7 +16,7 @@ function(add_suite suite)
     endforeach()
 endfunction()
 
-foreach(suite active collective env heap remote rma role shared signal team window)
+foreach(suite active collective env heap misuse remote rma role shared signal team window)
     add_suite(${suite})
 endforeach()
 foreach(suite atomic exchange message reduction)

@@ -109,6 +109,11 @@ static void a_back_end_is_present_or_says_why_not(void **state)
     for (; farspan_backend_query(count, &info) == FARSPAN_OK; count++)
         assert_true(info.name[0] && info.reason[0]);
     assert_int_equal(count, 5);
+    assert_ok(farspan_backend_query(FARSPAN_BACKEND_MPI, &info));
+    if (!info.present) {
+        const char *why = getenv("FARSPAN_RANK") ? "`farspan run`" : farspan_launched() ? "OpenSHMEM" : "one rank";
+        assert_fails(farspan_backend_configure(FARSPAN_BACKEND_MPI, FARSPAN_OWNED), FARSPAN_ERR_UNSUPPORTED, why);
+    }
     assert_ok(farspan_backend_query(FARSPAN_BACKEND_HIP, &info));
     assert_true(!info.present && info.ownership == FARSPAN_DISABLED && strstr(info.reason, "disabled"));
     assert_fails(farspan_backend_configure(FARSPAN_BACKEND_HIP, FARSPAN_OWNED), FARSPAN_ERR_UNSUPPORTED,

@@ -68,7 +68,7 @@ static void a_bad_registration_fails_on_all(void **state)
     (void)state;
     farspan_role_rule rule = {.kind = FARSPAN_ROLE_FIRST, .count = 1};
     assert_fails(farspan_role_register("first", &rule, NULL), FARSPAN_ERR_ARG, "already");
-    assert_fails(farspan_role_register("", &rule, NULL), FARSPAN_ERR_ARG, "needs a name");
+    assert_fails(farspan_role_register("", &rule, NULL), FARSPAN_ERR_ARG, "name is empty");
     if (farspan_size() > 1)
         assert_fails(farspan_role_register(is_last_rank() ? "a" : "b", &rule, NULL), FARSPAN_ERR_MISMATCH,
                      "name is not the same");

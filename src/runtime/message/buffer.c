@@ -24,6 +24,8 @@ static void release(struct parcel *parcel)
         used -= parcel->block->size;
         fsp_arena_release(&arena, parcel->block);
     }
+    if (parcel->request.held)
+        fsp_team_release(parcel->request.held);
     free(parcel);
 }
 
@@ -79,6 +81,7 @@ farspan_status fsp_send_buffered(const struct fsp_route *route, const void *buff
         fsp_copy(copy, buffer, len);
         TAILQ_INSERT_TAIL(&parcels, parcel, link);
         fsp_send_post(route, copy, len, FARSPAN_SEND_SYNCHRONOUS, &parcel->request);
+        fsp_request_hold(&parcel->request, route->team);
         if (fsp_request_is_done(&parcel->request)) {
             status = fsp_request_finish(&parcel->request, NULL);
             release(parcel);
@@ -94,6 +97,9 @@ farspan_status farspan_buffer_attach(void *buffer, size_t size)
 {
     if (!buffer || size == 0)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: %zu bytes at %p are no buffer", __func__, size, buffer);
+    farspan_status status = fsp_check_buffer(__func__, buffer, size);
+    if (status != FARSPAN_OK)
+        return status;
     pthread_mutex_lock(&lock);
     bool vacant = !memory;
     if (vacant) {

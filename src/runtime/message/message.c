@@ -13,9 +13,7 @@ farspan_status fsp_check_route(const struct fsp_route *route, bool receiving, co
         return farspan_fail(FARSPAN_ERR_RANK, "%s: rank %d is not in 0..%d", call, peer, size - 1);
     if (route->tag < 0 && !(receiving && route->tag == FARSPAN_ANY_TAG))
         return farspan_fail(FARSPAN_ERR_ARG, "%s: the tag %d is negative", call, route->tag);
-    if (!buffer && len > 0)
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: the buffer of %zu bytes is NULL", call, len);
-    return FARSPAN_OK;
+    return fsp_check_buffer(call, buffer, len);
 }
 
 static struct fsp_route route_of(const char *call, farspan_team *team, int peer, int tag)
@@ -93,8 +91,11 @@ farspan_status farspan_send_start(farspan_team *team, int to, int tag, const voi
     struct fsp_route route = route_of(__func__, team, to, tag);
     farspan_request *started;
     farspan_status status = fsp_request_allocate(__func__, request, &started);
-    return status == FARSPAN_OK ? fsp_request_hand_out(start_send(&route, buffer, len, mode, started), started, request)
-                                : status;
+    if (status != FARSPAN_OK)
+        return status;
+    if ((status = start_send(&route, buffer, len, mode, started)) == FARSPAN_OK)
+        fsp_request_hold(started, team);
+    return fsp_request_hand_out(status, started, request);
 }
 
 farspan_status farspan_receive(farspan_team *team, int from, int tag, void *buffer, size_t capacity,
@@ -112,9 +113,11 @@ farspan_status farspan_receive_start(farspan_team *team, int from, int tag, void
     struct fsp_route route = route_of(__func__, team, from, tag);
     farspan_request *started;
     farspan_status status = fsp_request_allocate(__func__, request, &started);
-    return status == FARSPAN_OK
-               ? fsp_request_hand_out(start_receive(&route, buffer, capacity, started), started, request)
-               : status;
+    if (status != FARSPAN_OK)
+        return status;
+    if ((status = start_receive(&route, buffer, capacity, started)) == FARSPAN_OK)
+        fsp_request_hold(started, team);
+    return fsp_request_hand_out(status, started, request);
 }
 
 farspan_status farspan_send_receive(farspan_team *team, int to, int send_tag, const void *send, size_t len, int from,

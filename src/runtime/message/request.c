@@ -104,6 +104,12 @@ farspan_status fsp_request_finish(farspan_request *request, farspan_message_info
     return outcome(request, info);
 }
 
+void fsp_request_hold(farspan_request *request, farspan_team *team)
+{
+    if (!team->owned) /* The library's teams last for the session, and so are spared the count. */
+        fsp_team_hold(request->held = team);
+}
+
 farspan_status fsp_request_allocate(const char *call, farspan_request **output, farspan_request **request)
 {
     farspan_status status = fsp_check_output(call, output);
@@ -121,6 +127,24 @@ farspan_status fsp_request_hand_out(farspan_status status, farspan_request *requ
     return status;
 }
 
+/* Whether the last farspan_finalize() has come before the request could be finished. */
+static bool has_expired(const farspan_request *request)
+{
+    return FSP_UNLIKELY(!fsp_job_ready()) && request->endpoint == &fsp_endpoint;
+}
+
+static bool is_over(const farspan_request *request)
+{
+    return fsp_request_is_done(request) || has_expired(request);
+}
+
+static FSP_COLD farspan_status expire(farspan_request *request)
+{
+    free(request->message);
+    return farspan_fail(FARSPAN_ERR_NOT_INITIALIZED, "%s: the request was not finished before farspan_finalize()",
+                        request->call);
+}
+
 static farspan_status finish_and_free(farspan_request **handle, farspan_message_info *info)
 {
     if (!*handle) {
@@ -128,7 +152,9 @@ static farspan_status finish_and_free(farspan_request **handle, farspan_message_
             *info = (farspan_message_info){.source = -1};
         return FARSPAN_OK;
     }
-    farspan_status status = fsp_request_finish(*handle, info);
+    farspan_status status = has_expired(*handle) ? expire(*handle) : fsp_request_finish(*handle, info);
+    if ((*handle)->held)
+        fsp_team_release((*handle)->held);
     free(*handle);
     *handle = NULL;
     return status;
@@ -159,6 +185,8 @@ static farspan_status check_list(const char *call, farspan_request **requests, s
 {
     if (!requests && count > 0)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: the pointer to the requests is NULL", call);
+    if (count > FSP_LONGEST_BUFFER / sizeof *requests)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: no list has %zu requests", call, count);
     return fsp_check_may_wait(call);
 }
 
@@ -167,11 +195,11 @@ farspan_status farspan_request_test(farspan_request **request, bool *finished, f
     farspan_status status = check_list(__func__, request, 1);
     if (status != FARSPAN_OK || (status = fsp_check_output(__func__, finished)) != FARSPAN_OK)
         return status;
-    if (*request && !fsp_request_is_done(*request)) {
+    if (*request && !is_over(*request)) {
         push_on(*request);
         check_for_loss(*request);
     }
-    *finished = !*request || fsp_request_is_done(*request);
+    *finished = !*request || is_over(*request);
     if (!*finished && (*request)->endpoint->policy->spin_ns == 0)
         sched_yield(); /* The caller is likely to ask again at once, and its peer may need this CPU. */
     return *finished ? finish_and_free(request, info) : FARSPAN_OK;
@@ -186,7 +214,7 @@ farspan_status farspan_request_wait(farspan_request **request, farspan_message_i
 static size_t find_done(farspan_request **requests, size_t count)
 {
     size_t i = 0;
-    while (i < count && !(requests[i] && fsp_request_is_done(requests[i])))
+    while (i < count && !(requests[i] && is_over(requests[i])))
         i++;
     return i;
 }
@@ -254,7 +282,7 @@ farspan_status farspan_request_cancel(farspan_request *request, bool *cancelled)
     if (request && request->kind != FSP_REQUEST_RECEIVE)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: the request is from %s, which is no receive", __func__,
                             request->call);
-    bool withdrawn = request && fsp_withdraw(request);
+    bool withdrawn = request && !has_expired(request) && fsp_withdraw(request);
     if (withdrawn)
         fsp_request_complete(request, FARSPAN_OK);
     if (cancelled)

@@ -28,6 +28,7 @@ struct farspan_request {
     const char *call;
     struct fsp_endpoint *endpoint;
     struct fsp_need need;
+    farspan_team *held; /* Unless NULL, a team to release when the request is freed. */
     /* Unless -1, the rank that it needs now in place of `need.rank`: a long message's sender, whose library must serve
      * it, or a collective's partner. Accessed with seq_cst. */
     _Atomic int server;
@@ -58,6 +59,7 @@ static inline void fsp_request_init(farspan_request *request, enum fsp_request_k
     request->endpoint = endpoint;
     request->status = FARSPAN_OK;
     request->message = NULL;
+    request->held = NULL;
     request->stage.host = NULL;
     request->info = (farspan_message_info){.source = -1};
 }
@@ -98,6 +100,9 @@ void fsp_request_abandon(farspan_request *request, int lost);
 
 /* Waits until it is done, and returns its outcome. It frees the message, but not the request. */
 farspan_status fsp_request_finish(farspan_request *request, farspan_message_info *info);
+
+/* For a request that outlives the call that started it: keeps its team alive. */
+void fsp_request_hold(farspan_request *request, farspan_team *team);
 
 /* For a call that starts a request: checks its output and allocates; and then gives the request out, or frees it. */
 farspan_status fsp_request_allocate(const char *call, farspan_request **output, farspan_request **request);

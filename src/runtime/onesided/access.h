@@ -4,13 +4,6 @@
 
 #include "runtime/memory/segment.h"
 
-static inline farspan_status fsp_check_buffer(const char *call, const void *buffer, size_t len)
-{
-    if (!buffer && len > 0)
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: the local buffer of %zu bytes is NULL", call, len);
-    return FARSPAN_OK;
-}
-
 /* Where the CPU may do an atomic on an aligned word, or NULL. */
 static inline void *fsp_locate_word(int rank, const void *word, size_t size)
 {

@@ -15,9 +15,9 @@ struct fsp_part {
 };
 
 struct farspan_window {
-    farspan_team *team;
-    int size;
-    char *lock; /* In our local heap. */
+    farspan_team *team; /* Held. */
+    int size;           /* 0 once the window is gone: see runtime/handle.h. */
+    char *lock;         /* In our local heap. */
     bool allocated;
     void *block;                     /* Of farspan_memory_alloc(), to free with it; or NULL. */
     struct fsp_device_part *devices; /* By member, if any part is on a device. Such a part has no pointer. */
@@ -25,5 +25,8 @@ struct farspan_window {
     LIST_ENTRY(farspan_window) link;
     struct fsp_part parts[];
 };
+
+/* Fails, in the name of `call`, if `window` is NULL or gone. */
+farspan_status fsp_window_check(const char *call, const farspan_window *window);
 
 #endif

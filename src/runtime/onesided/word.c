@@ -1,6 +1,7 @@
 #include "runtime/onesided/word.h"
 
 #include "runtime/collective/operator.h"
+#include "runtime/job.h"
 
 #include <inttypes.h>
 
@@ -120,7 +121,6 @@ farspan_status fsp_accumulate_prepare(const char *call, const void *src, size_t 
         *type = FARSPAN_F64;
         *count *= 2;
     }
-    if (!src && *len > 0)
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: the local buffer of %zu bytes is NULL", call, *len);
-    return check_operation(call, *type, op);
+    farspan_status status = fsp_check_buffer(call, src, *len);
+    return status == FARSPAN_OK ? check_operation(call, *type, op) : status;
 }

@@ -2,13 +2,14 @@
 
 #include "runtime/collective/round.h"
 #include "runtime/gpu/team.h"
+#include "runtime/handle.h"
 #include "runtime/message/match.h"
 
 #include <stdlib.h>
 
 struct farspan_role {
     farspan_role *next;
-    char *name;
+    char *name; /* NULL once the role is gone: see runtime/handle.h. */
     farspan_team *team;
     int size;
     int *members, *index_of;
@@ -22,11 +23,22 @@ static farspan_role *first_role(void)
     return atomic_load_explicit(&roles, memory_order_acquire);
 }
 
+static size_t record_size(void)
+{
+    return sizeof(farspan_role) + 2 * (size_t)fsp_job.size * sizeof(int);
+}
+
 static void release(farspan_role *role)
 {
-    if (role)
-        free(role->name);
-    free(role);
+    if (!role)
+        return;
+    free(role->name);
+    fsp_handle_retire(role, record_size());
+}
+
+static bool exists(const farspan_role *role)
+{
+    return role && role->name;
 }
 
 void fsp_roles_close(void)
@@ -92,7 +104,10 @@ static farspan_status prepare(const char *name, const farspan_role_rule *rule, s
 {
     const char *call_name = fsp_call_name(call);
     if (!name || !*name || !rule)
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: a role needs a name and a rule", call_name);
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the role's %s", call_name,
+                            !name    ? "name is NULL"
+                            : !*name ? "name is empty"
+                                     : "rule is NULL");
     if (farspan_role_find(name))
         return farspan_fail(FARSPAN_ERR_ARG, "%s: there is a role '%s' already", call_name, name);
     for (const char *letter = name; *letter; letter++)
@@ -102,7 +117,7 @@ static farspan_status prepare(const char *name, const farspan_role_rule *rule, s
         call->args[2] = (uint64_t)(rule->kind == FARSPAN_ROLE_RANGE ? rule->first : 0) << 32 | (uint32_t)rule->count;
     else if (rule->kind == FARSPAN_ROLE_PROGRAM)
         call->args[2] = (uint64_t)rule->program;
-    *role = calloc(1, sizeof **role + 2 * (size_t)fsp_job.size * sizeof(int));
+    *role = calloc(1, record_size());
     if (!*role || !((*role)->name = strdup(name)))
         return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for a role", call_name);
     (*role)->members = (*role)->tables;
@@ -148,7 +163,7 @@ farspan_status farspan_role_register(const char *name, const farspan_role_rule *
 
 const char *farspan_role_name(const farspan_role *role)
 {
-    return role ? role->name : "";
+    return exists(role) ? role->name : "";
 }
 
 bool farspan_role_is_mine(const farspan_role *role)
@@ -178,7 +193,7 @@ int farspan_role_rank(const farspan_role *role, int index)
 
 int farspan_role_index(const farspan_role *role, int rank)
 {
-    return role && fsp_is_rank(rank) ? role->index_of[rank] : -1;
+    return exists(role) && fsp_is_rank(rank) ? role->index_of[rank] : -1;
 }
 
 static farspan_status find_route(const char *call, const farspan_role *role, int index, int tag, bool receiving,
@@ -188,6 +203,10 @@ static farspan_status find_route(const char *call, const farspan_role *role, int
     farspan_status status = fsp_check_route(route, receiving, buffer, len);
     if (status != FARSPAN_OK)
         return status;
+    if (!exists(role))
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the role %s", call,
+                            role ? "ended with an earlier farspan_finalize()"
+                                 : "is NULL, as farspan_role_find() gives for a name that is not registered");
     route->peer = farspan_role_rank(role, index);
     if (route->peer < 0 && !(receiving && index == FARSPAN_ANY_RANK && farspan_role_size(role) > 0))
         return farspan_fail(FARSPAN_ERR_RANK, "%s: the role '%s' has %d members, and none of index %d", call,

@@ -1,5 +1,6 @@
 #include "runtime/team/team.h"
 #include "runtime/gpu/team.h"
+#include "runtime/handle.h"
 
 #include <stdlib.h>
 
@@ -11,7 +12,9 @@ static LIST_HEAD(, farspan_team) kept;
 
 farspan_status fsp_team_refuse(const farspan_team *team, const char *call)
 {
-    return team || !fsp_job_ready() ? fsp_job_check(call) : farspan_fail(FARSPAN_ERR_ARG, "%s: the team is NULL", call);
+    if (!fsp_job_ready() && !(team && team->circle))
+        return fsp_job_check(call);
+    return farspan_fail(FARSPAN_ERR_ARG, "%s: the team %s", call, team ? "has been destroyed" : "is NULL");
 }
 
 farspan_status fsp_team_check_ranks(const farspan_team *team, const char *call)
@@ -71,7 +74,8 @@ static farspan_status lay_out(farspan_team *team, struct fsp_endpoint *endpoint,
                            .leaders = tables + 2 * size,
                            .node_start = tables + 3 * size,
                            .endpoint = endpoint,
-                           .lost = -1};
+                           .lost = -1,
+                           .holders = 1};
     for (int i = 0; i < count; i++) {
         team->members[i] = parent ? parent->members[ranks[i]] : i;
         if (team->members[i] == endpoint->index)
@@ -95,13 +99,45 @@ farspan_status fsp_team_build(struct fsp_endpoint *endpoint, const farspan_team 
     return status;
 }
 
-void fsp_team_free(farspan_team *team)
+static void dissolve(farspan_team *team)
 {
-    if (!team)
-        return;
     fsp_device_team_free(team->device);
     free(team->members);
+    team->size = 0;
+}
+
+void fsp_team_free(farspan_team *team)
+{
+    if (team)
+        dissolve(team);
     free(team);
+}
+
+void fsp_team_hold(farspan_team *team)
+{
+    atomic_fetch_add_explicit(&team->holders, 1, memory_order_relaxed); /* The caller holds it already. */
+}
+
+static void leave(farspan_team *team)
+{
+    fsp_group_memory_detach(team);
+    if (team->circle) {
+        fsp_circle_release(team->circle);
+    } else {
+        pthread_mutex_lock(&lock);
+        LIST_REMOVE(team, link);
+        pthread_mutex_unlock(&lock);
+    }
+    dissolve(team);
+}
+
+void fsp_team_release(farspan_team *team)
+{
+    if (atomic_fetch_sub_explicit(&team->holders, 1, memory_order_acq_rel) > 1) /* See `holders`. */
+        return;
+    if (team->size > 0) /* Or else the end of the session has dissolved it. */
+        leave(team);
+    fsp_handle_retire(team, sizeof *team);
 }
 
 void fsp_team_keep(farspan_team *team)
@@ -135,8 +171,12 @@ farspan_status fsp_teams_open(void)
 
 void fsp_teams_close(void)
 {
-    for (farspan_team *team; (team = LIST_FIRST(&kept)); fsp_team_free(team))
+    for (farspan_team *team; (team = LIST_FIRST(&kept));) {
         LIST_REMOVE(team, link);
+        dissolve(team);
+        if (!team->destroyed)
+            fsp_team_release(team);
+    }
     fsp_group_memory_close();
     for (int i = 0; i < BUILT_IN; i++) {
         free(built_in[i].members);
@@ -154,15 +194,10 @@ farspan_status farspan_team_destroy(farspan_team *team)
         return status;
     if (team->owned)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: the library owns this team", __func__);
-    fsp_group_memory_detach(team);
-    if (team->circle) {
-        fsp_circle_release(team->circle);
-    } else {
-        pthread_mutex_lock(&lock);
-        LIST_REMOVE(team, link);
-        pthread_mutex_unlock(&lock);
-    }
-    fsp_team_free(team);
+    if (team->destroyed)
+        return fsp_team_refuse(team, __func__);
+    team->destroyed = true;
+    fsp_team_release(team);
     return FARSPAN_OK;
 }
 
@@ -181,19 +216,14 @@ farspan_team *farspan_team_self(void)
     return &built_in[SELF];
 }
 
-static bool is_usable(const farspan_team *team)
-{
-    return team && (fsp_job_ready() || team->circle);
-}
-
 int farspan_team_rank(const farspan_team *team)
 {
-    return is_usable(team) ? team->rank : -1;
+    return fsp_team_is_usable(team) ? team->rank : -1;
 }
 
 int farspan_team_size(const farspan_team *team)
 {
-    return is_usable(team) ? team->size : -1;
+    return fsp_team_is_usable(team) ? team->size : -1;
 }
 
 int farspan_team_member(const farspan_team *team, int rank)
@@ -214,7 +244,7 @@ bool farspan_team_is_root(const farspan_team *team)
 int farspan_team_translate(const farspan_team *from, int rank, const farspan_team *to)
 {
     int member = farspan_team_member(from, rank);
-    if (member < 0 || !is_usable(to) || from->circle != to->circle)
+    if (member < 0 || !fsp_team_is_usable(to) || from->circle != to->circle)
         return -1;
     if (member < to->size && to->members[member] == member)
         return member;

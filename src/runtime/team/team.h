@@ -18,8 +18,8 @@ struct fsp_group {
 };
 
 struct farspan_team {
-    int rank, size;
-    int *members; /* Their endpoints' indices: for a team of ranks, their ranks in the job. */
+    int rank, size; /* The size is 0 once the team is gone: see runtime/handle.h. */
+    int *members;   /* Their endpoints' indices: for a team of ranks, their ranks in the job. */
     struct fsp_endpoint *endpoint;
     uint64_t id; /* The same on every member, and on no other team of any of them. */
     struct fsp_group local;
@@ -37,15 +37,22 @@ struct farspan_team {
     struct fsp_circle *circle;      /* For a team of threads. */
     struct fsp_device_team *device; /* For one on devices. */
     bool diverted;                  /* A collective with device memory is calling one on the host. */
+    bool destroyed;                 /* The user has given the handle up, though others may hold the team. */
+    _Atomic int holders;            /* The user, and what needs the team. The last must see what others did: acq_rel. */
     LIST_ENTRY(farspan_team) link;
 };
 
 FSP_COLD farspan_status fsp_team_refuse(const farspan_team *team, const char *call);
 
+static inline bool fsp_team_is_usable(const farspan_team *team)
+{
+    return team && (fsp_job_ready() || team->circle) && team->size > 0;
+}
+
 /* Fails, in the name of `call`, unless `team` is usable, and this thread may wait. */
 static inline farspan_status fsp_team_check(const farspan_team *team, const char *call)
 {
-    if (FSP_UNLIKELY(!team || !(fsp_job_ready() || team->circle)))
+    if (FSP_UNLIKELY(!fsp_team_is_usable(team)))
         return fsp_team_refuse(team, call);
     return fsp_check_may_wait(call);
 }
@@ -57,7 +64,14 @@ farspan_status fsp_team_check_ranks(const farspan_team *team, const char *call);
  * all `count` endpoints. */
 farspan_status fsp_team_build(struct fsp_endpoint *endpoint, const farspan_team *parent, const int *ranks, int count,
                               farspan_team **team);
+
+/* For a team that no user has seen. `team` may be NULL. */
 void fsp_team_free(farspan_team *team);
+
+/* What needs a team after the call that made it has returned holds the team, which then outlasts
+ * farspan_team_destroy(). Any thread may release it. */
+void fsp_team_hold(farspan_team *team);
+void fsp_team_release(farspan_team *team);
 
 /* Puts a finished team among those that the end of the session frees. */
 void fsp_team_keep(farspan_team *team);

@@ -4,22 +4,21 @@
 
 #include <stdio.h>
 
-const char fsp_cc_help[] =
-    "usage: farspan cc [--show] COMPILER_ARGS\n"
-    "\n"
-    "Runs the C compiler with what farspan.h and shmem.h need. A program that it links runs\n"
-    "with no library path set. Every other argument goes to the compiler.\n"
-    "\n"
-    "Options:\n"
-    "  --show      print the command, and do not run it\n"
-    "  -h, --help  as the only argument, print this help\n"
-    "\n"
-    "Environment:\n"
-    "  FARSPAN_CC  the compiler (default cc); it may be several words, or a C++ compiler\n"
-    "\n"
-    "Examples:\n"
-    "  farspan cc -O2 ring.c -o ring\n"
-    "  farspan run -n 4 ./ring\n";
+const char fsp_cc_help[] = "usage: farspan cc [--show] COMPILER_ARGS\n"
+                           "\n"
+                           "Runs the C compiler with what farspan.h and shmem.h need. A program that it links runs\n"
+                           "with no library path set. Every other argument goes to the compiler.\n"
+                           "\n"
+                           "Options:\n"
+                           "  --show      print the command, and do not run it\n"
+                           "  -h, --help  as the only argument, print this help\n"
+                           "\n"
+                           "Environment:\n"
+                           "  FARSPAN_CC  the compiler (default cc); it may be several words, or a C++ compiler\n"
+                           "\n"
+                           "Examples:\n"
+                           "  farspan cc -O2 ring.c -o ring\n"
+                           "  farspan run -n 4 ./ring\n";
 
 static farspan_status add_flags(struct fsp_command_line *line)
 {

@@ -13,19 +13,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char fsp_info_help[] =
-    "usage: farspan info\n"
-    "\n"
-    "Prints the version, the engines and devices that were found, and each FARSPAN_* setting\n"
-    "with its value and meaning. Started by a launcher, it prints the job's engine and which\n"
-    "ranks are on which node. The exit status is 1 if a setting is invalid.\n"
-    "\n"
-    "Options:\n"
-    "  -h, --help  print this help\n"
-    "\n"
-    "Examples:\n"
-    "  farspan info\n"
-    "  srun -N 2 -n 8 farspan info\n";
+const char fsp_info_help[] = "usage: farspan info\n"
+                             "\n"
+                             "Prints the version, the engines and devices that were found, and each FARSPAN_* setting\n"
+                             "with its value and meaning. Started by a launcher, it prints the job's engine and which\n"
+                             "ranks are on which node. The exit status is 1 if a setting is invalid.\n"
+                             "\n"
+                             "Options:\n"
+                             "  -h, --help  print this help\n"
+                             "\n"
+                             "Examples:\n"
+                             "  farspan info\n"
+                             "  srun -N 2 -n 8 farspan info\n";
 
 static int print_settings(void)
 {

@@ -16,7 +16,7 @@ const char fsp_run_help[] =
     "\n"
     "Options:\n"
     "  -n N, -np N          start N ranks of the program (default 1; at most 4096 in all)\n"
-    "  -e NAME=VALUE        set a variable: for all ranks, or after a ':' for that program's\n"
+    "  -e NAME=VALUE, --env NAME=VALUE  set a variable; after a ':', for that program only\n"
     "  --bind core|none     bind ranks when there are enough cores (the default), or never\n"
     "  --cpus-per-rank K    bind each rank to K CPUs, in place of an equal share of the cores\n"
     "  --tag-output         start each line of output with [RANK]\n"
