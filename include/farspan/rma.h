@@ -1,9 +1,9 @@
 /* One-sided transfers. None is collective, and all are thread-safe.
  *
  * `rank` is a rank of the job, and may be the caller's. The remote side is named by the caller's own symmetric address
- * (farspan/heap.h, farspan/segment.h); the local side is host memory, and must not overlap it. A transfer of 0 bytes
- * ignores both addresses. Failures are FARSPAN_ERR_RANK, FARSPAN_ERR_NOT_SYMMETRIC and FARSPAN_ERR_ARG (a NULL buffer).
- */
+ * (farspan/heap.h, farspan/segment.h); the local side may be in any memory space, and must not overlap it. A transfer
+ * of 0 bytes ignores both addresses. Failures are FARSPAN_ERR_RANK, FARSPAN_ERR_NOT_SYMMETRIC and FARSPAN_ERR_ARG (a
+ * NULL buffer). */
 #ifndef FARSPAN_RMA_H
 #define FARSPAN_RMA_H
 

@@ -10,18 +10,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static farspan_executor *idle[MOST_IDLE];
 static int idle_count, arrays;
 
-/* A bench's stream does not follow the default one, which is where a program with no executor has its kernels. */
-static farspan_status wait_for_default_stream(const char *call, int device)
-{
-    struct fsp_gpu_visit visit;
-    farspan_status status = fsp_gpu_enter(call, device, &visit);
-    return status != FARSPAN_OK ? status : fsp_gpu_leave(&visit, visit.driver->stream_wait(NULL));
-}
-
 farspan_status fsp_bench_take(const char *call, int device, farspan_executor **bench)
 {
     *bench = NULL;
-    farspan_status status = wait_for_default_stream(call, device);
+    farspan_status status = fsp_default_stream_wait(call, device);
     if (status != FARSPAN_OK)
         return status;
     pthread_mutex_lock(&lock);

@@ -6,6 +6,7 @@
 #include "exec/gpu/ring.h"
 
 #include <stdatomic.h>
+#include <stdint.h>
 
 extern FSP_HIDDEN _Atomic(const struct fsp_gpu_driver *) fsp_gpu_chosen;
 
@@ -14,6 +15,16 @@ static inline const struct fsp_gpu_driver *fsp_gpu(void)
 {
     /* Pairs with the release in vendors.c: the list of devices is visible. */
     return atomic_load_explicit(&fsp_gpu_chosen, memory_order_acquire);
+}
+
+/* 0, and the greatest address once there is a vendor. */
+extern FSP_HIDDEN _Atomic uintptr_t fsp_gpu_floor;
+
+/* Whether `buffer` is neither NULL nor possibly on a GPU, in the one comparison that a fast path makes anyway. */
+static inline bool fsp_is_surely_host(const void *buffer)
+{
+    /* Relaxed: whoever passes device memory is ordered after the call that chose the vendor. */
+    return (uintptr_t)buffer > atomic_load_explicit(&fsp_gpu_floor, memory_order_relaxed);
 }
 
 /* Chooses the vendor, unless that has been tried. Fails only on a bad FARSPAN_GPU. */
@@ -31,7 +42,8 @@ bool fsp_gpu_makes_rings(void);
 /* Fails, with the reason, unless there are such collectives. */
 farspan_status fsp_gpu_require_ring(const char *call);
 
-/* The device to charge pinned memory to: the one last noted, so that it costs no context on another. */
+/* The device to charge pinned memory to, so that it costs no context on another: the one last noted, or else the first
+ * that was entered. */
 int fsp_gpu_home(void);
 void fsp_gpu_note_home(int device);
 

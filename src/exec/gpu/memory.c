@@ -27,6 +27,14 @@ struct fsp_gpu_place fsp_memory_locate(const void *address)
     return locate(address, &room);
 }
 
+farspan_status fsp_refuse_device_memory(const char *call, const char *role, const void *address)
+{
+    if (!address || fsp_memory_locate(address).space != FARSPAN_SPACE_DEVICE)
+        return FARSPAN_OK;
+    return farspan_fail(FARSPAN_ERR_UNSUPPORTED, "%s: the %s at %p is in device memory; pass a copy on the host", call,
+                        role, address);
+}
+
 farspan_status fsp_memory_check(const char *call, const char *role, const void *address, size_t len,
                                 struct fsp_gpu_place *place)
 {

@@ -15,6 +15,15 @@ static inline bool fsp_on_device(const void *address)
     return FSP_UNLIKELY(fsp_gpu()) && address && fsp_memory_locate(address).device != FARSPAN_NO_DEVICE;
 }
 
+/* The cold path of the next. */
+farspan_status fsp_refuse_device_memory(const char *call, const char *role, const void *address);
+
+/* For a call whose `role` the CPU reads or writes: fails with FARSPAN_ERR_UNSUPPORTED if it cannot. */
+static inline farspan_status fsp_check_touchable(const char *call, const char *role, const void *address)
+{
+    return FSP_UNLIKELY(fsp_gpu()) ? fsp_refuse_device_memory(call, role, address) : FARSPAN_OK;
+}
+
 /* Locates `len` bytes, which are the `role` of `call`, and fails if they are NULL or overrun their block. */
 farspan_status fsp_memory_check(const char *call, const char *role, const void *address, size_t len,
                                 struct fsp_gpu_place *place);

@@ -7,6 +7,9 @@
 
 #include <stddef.h>
 
+/* A piece of a pipeline: long enough to hide a copy's latency, and short enough to overlap. */
+#define FSP_STAGING_PIECE ((size_t)1 << 21)
+
 #define FSP_STAGING_MOST_PINNED ((size_t)1 << 26)
 
 /* A buffer larger than that is plain memory, which the vendor moves through pinned buffers of its own. */

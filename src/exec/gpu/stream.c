@@ -33,6 +33,11 @@ farspan_status fsp_stream_wait(const char *call, const farspan_executor *executo
     return fsp_stream_of(executor) ? wait_for(call, executor->stream) : FARSPAN_OK;
 }
 
+farspan_status fsp_default_stream_wait(const char *call, int device)
+{
+    return wait_for(call, &(struct fsp_stream){.device = device});
+}
+
 void fsp_stream_destroy(struct fsp_stream *stream)
 {
     if (!stream)

@@ -41,8 +41,9 @@ static struct device {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the libraries. */
 static struct library *chosen;                           /* It and `devices` never change once fsp_gpu_chosen is set. */
-static atomic_int home, objects;                         /* Relaxed: neither publishes anything. */
+static atomic_int home = FARSPAN_NO_DEVICE, objects;     /* Relaxed: neither publishes anything. */
 _Atomic(const struct fsp_gpu_driver *) fsp_gpu_chosen;
+_Atomic uintptr_t fsp_gpu_floor;
 
 static struct library *library_of(farspan_backend backend)
 {
@@ -121,6 +122,7 @@ static void choose(struct library *vendor)
     }
     devices = found;
     chosen = vendor;
+    atomic_store_explicit(&fsp_gpu_floor, UINTPTR_MAX, memory_order_relaxed); /* The release below covers it. */
     /* Pairs with fsp_gpu()'s acquire. */
     atomic_store_explicit(&fsp_gpu_chosen, driver, memory_order_release);
 }
@@ -228,7 +230,8 @@ farspan_status fsp_gpu_require_ring(const char *call)
 
 int fsp_gpu_home(void)
 {
-    return atomic_load_explicit(&home, memory_order_relaxed);
+    int device = atomic_load_explicit(&home, memory_order_relaxed);
+    return device == FARSPAN_NO_DEVICE ? 0 : device;
 }
 
 void fsp_gpu_note_home(int device)
@@ -259,11 +262,12 @@ farspan_status fsp_gpu_enter(const char *call, int device, struct fsp_gpu_visit 
     if (status != FARSPAN_OK)
         return status;
     enum tenure untouched = UNTOUCHED;
+    int none = FARSPAN_NO_DEVICE;
     if (atomic_load_explicit(&devices[device].tenure, memory_order_relaxed) == UNTOUCHED &&
         atomic_compare_exchange_strong_explicit(&devices[device].tenure, &untouched,
                                                 tenure_of(device) == THEIRS ? THEIRS : OURS, memory_order_relaxed,
                                                 memory_order_relaxed))
-        fsp_gpu_note_home(device);
+        atomic_compare_exchange_strong_explicit(&home, &none, device, memory_order_relaxed, memory_order_relaxed);
     *visit = (struct fsp_gpu_visit){.driver = fsp_gpu(), .call = call, .device = device};
     int error = visit->driver->enter(device, &visit->scope);
     if (error)

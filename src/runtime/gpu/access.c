@@ -1,4 +1,4 @@
-/* Accesses to windows with device memory. */
+/* One-sided accesses with device memory. */
 #include "runtime/gpu/window.h"
 
 #include "exec/gpu/staging.h"
@@ -154,7 +154,7 @@ static farspan_status pass_piece(void *context, ptrdiff_t dest, ptrdiff_t src, c
 static farspan_status pass(const char *call, const farspan_window *window, int rank, struct fsp_place place,
                            const void *buffer, const struct errand *model)
 {
-    struct passage passage = {call, *model, window->devices && window->devices[rank].on_device, place,
+    struct passage passage = {call, *model, window && window->devices && window->devices[rank].on_device, place,
                               fsp_locate_buffer(buffer)};
     return fsp_shape_cut(&model->shape, PIECE, pass_piece, &passage);
 }
@@ -168,7 +168,7 @@ farspan_status fsp_device_transfer(const char *call, const farspan_window *windo
     if (status != FARSPAN_OK || (status = fsp_check_alive(call, place.rank)) != FARSPAN_OK)
         return status;
     struct fsp_located here = {buffer, local.device}, there = fsp_on_host(place.pointer);
-    if (window->devices && window->devices[rank].reach.address)
+    if (window && window->devices && window->devices[rank].reach.address)
         there = fsp_located_after(window->devices[rank].reach,
                                   (ptrdiff_t)(place.address - window->parts[rank].place.address));
     if (there.address)

@@ -5,12 +5,11 @@
  * NCCL would hang on a mismatch, and every member must take the same way. */
 #include "runtime/gpu/plan.h"
 
+#include "exec/gpu/staging.h"
 #include "exec/gpu/stream.h"
 
 #include <stdlib.h>
 
-/* A round of a staged collective: long enough to hide a copy's latency, and short enough to overlap. */
-#define ROUND_BYTES (2 * FSP_MIB)
 #define LEAST_STEP (64 * FSP_KIB)
 
 /* Each is the greatest of any member. */
@@ -88,7 +87,7 @@ static farspan_status queue_whole(const struct fsp_plan *plan)
 static size_t step_of(const struct fsp_plan *plan)
 {
     bool single = plan->reduces || plan->args->id == FSP_CALL_BROADCAST;
-    size_t step = fsp_max(ROUND_BYTES / (single ? 1 : (size_t)plan->team->size), LEAST_STEP);
+    size_t step = fsp_max(FSP_STAGING_PIECE / (single ? 1 : (size_t)plan->team->size), LEAST_STEP);
     return fsp_max(step / plan->element, 1) * plan->element;
 }
 

@@ -1,4 +1,4 @@
-/* Windows with device memory: in a member's part, or as the local side of an access.
+/* Device memory in one-sided calls: as a member's part of a window, or as the local side of any access.
  *
  * A neighbour's part is imported by its IPC handle, and copied to and from directly. One that cannot be, as on another
  * node, is reached by packets, for which its owner makes the copies. Atomics always run at the owner, under one lock.
@@ -27,7 +27,8 @@ static inline bool fsp_device_access(const farspan_window *window, int rank, con
     return (window->devices && window->devices[rank].on_device) || fsp_on_device(buffer);
 }
 
-/* `place` is that of the first block. On return the buffer has been read or filled. */
+/* `window` is NULL for memory in none, which is the host's. `place` is that of the first block. On return the buffer
+ * has been read or filled. */
 farspan_status fsp_device_transfer(const char *call, const farspan_window *window, int rank, struct fsp_place place,
                                    bool puts, void *buffer, size_t block, int ndims, const farspan_dim *dims);
 

@@ -1,7 +1,20 @@
 #include <farspan/remote.h>
 #include <farspan/rma.h>
 
+#include "runtime/gpu/window.h"
 #include "runtime/onesided/access.h"
+
+enum direction { PUT, GET };
+
+static farspan_status move(const char *call, enum direction direction, struct fsp_place place, void *buffer, size_t len,
+                           bool implicit)
+{
+    if (fsp_on_device(buffer))
+        return fsp_device_transfer(call, NULL, 0, place, direction == PUT, buffer, len, 0, NULL);
+    if (direction == PUT)
+        return implicit ? fsp_far_put_implicit(call, place, buffer, len) : fsp_far_put(call, place, buffer, len, NULL);
+    return implicit ? fsp_far_get_implicit(call, place, buffer, len) : fsp_far_get(call, place, buffer, len, NULL);
+}
 
 static farspan_status find(const char *call, int rank, const void *address, const void *buffer, size_t len,
                            struct fsp_place *place)
@@ -17,9 +30,7 @@ FSP_NOINLINE farspan_status fsp_put_anywhere(const char *call, int rank, void *d
         return fsp_check_rank(call, rank);
     struct fsp_place to;
     farspan_status status = find(call, rank, dest, src, len, &to);
-    if (status != FARSPAN_OK)
-        return status;
-    return implicit ? fsp_far_put_implicit(call, to, src, len) : fsp_far_put(call, to, src, len, NULL);
+    return status != FARSPAN_OK ? status : move(call, PUT, to, (void *)src, len, implicit);
 }
 
 static FSP_NOINLINE farspan_status get_anywhere(const char *call, int rank, void *dest, const void *src, size_t len,
@@ -29,15 +40,13 @@ static FSP_NOINLINE farspan_status get_anywhere(const char *call, int rank, void
         return fsp_check_rank(call, rank);
     struct fsp_place from;
     farspan_status status = find(call, rank, src, dest, len, &from);
-    if (status != FARSPAN_OK)
-        return status;
-    return implicit ? fsp_far_get_implicit(call, from, dest, len) : fsp_far_get(call, from, dest, len, NULL);
+    return status != FARSPAN_OK ? status : move(call, GET, from, dest, len, implicit);
 }
 
 static FSP_INLINE farspan_status put(const char *call, int rank, void *dest, const void *src, size_t len, bool implicit)
 {
     void *target = farspan_locate(rank, dest, len);
-    if (FSP_UNLIKELY(!target || !src))
+    if (FSP_UNLIKELY(!target || !fsp_is_surely_host(src)))
         return fsp_put_anywhere(call, rank, dest, src, len, implicit);
     fsp_copy(target, src, len);
     return FARSPAN_OK;
@@ -46,7 +55,7 @@ static FSP_INLINE farspan_status put(const char *call, int rank, void *dest, con
 static FSP_INLINE farspan_status get(const char *call, int rank, void *dest, const void *src, size_t len, bool implicit)
 {
     const void *source = farspan_locate(rank, src, len);
-    if (FSP_UNLIKELY(!source || !dest))
+    if (FSP_UNLIKELY(!source || !fsp_is_surely_host(dest)))
         return get_anywhere(call, rank, dest, src, len, implicit);
     fsp_copy(dest, source, len);
     return FARSPAN_OK;
@@ -110,7 +119,7 @@ farspan_status farspan_remote_put(int rank, void *dest, const void *src, size_t 
     farspan_status status = check_remote(__func__, rank, dest, src, len);
     if (status != FARSPAN_OK || len == 0)
         return status;
-    return fsp_far_put(__func__, fsp_place_remote(rank, (uintptr_t)dest, len), src, len, NULL);
+    return move(__func__, PUT, fsp_place_remote(rank, (uintptr_t)dest, len), (void *)src, len, false);
 }
 
 farspan_status farspan_remote_get(int rank, void *dest, const void *src, size_t len)
@@ -118,5 +127,5 @@ farspan_status farspan_remote_get(int rank, void *dest, const void *src, size_t 
     farspan_status status = check_remote(__func__, rank, src, dest, len);
     if (status != FARSPAN_OK || len == 0)
         return status;
-    return fsp_far_get(__func__, fsp_place_remote(rank, (uintptr_t)src, len), dest, len, NULL);
+    return move(__func__, GET, fsp_place_remote(rank, (uintptr_t)src, len), dest, len, false);
 }

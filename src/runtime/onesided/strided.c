@@ -1,6 +1,6 @@
 #include "runtime/onesided/strided.h"
 
-#include "exec/gpu/section.h"
+#include "runtime/gpu/window.h"
 #include "runtime/onesided/access.h"
 
 #include <farspan/remote.h>
@@ -126,6 +126,9 @@ static farspan_status transfer(const char *call, bool put, bool symmetric, int r
     if (status != FARSPAN_OK)
         return status;
     place = fsp_place_after(place, extent.lead);
+    void *buffer = put ? (void *)src : dest;
+    if (fsp_on_device(buffer))
+        return fsp_device_transfer(call, NULL, 0, place, put, buffer, block, ndims, dims);
     return put ? fsp_far_put_strided(call, place, src, block, ndims, dims)
                : fsp_far_get_strided(call, place, dest, block, ndims, dims);
 }

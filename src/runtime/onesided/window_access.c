@@ -5,10 +5,10 @@
 #include "runtime/onesided/window.h"
 #include "runtime/onesided/word.h"
 
-/* Where loads and stores reach `len` bytes of a part; or NULL, as always if the buffer may be on a GPU. */
+/* Where loads and stores reach `len` bytes of a part, or NULL. */
 static FSP_INLINE char *locate(const farspan_window *window, int rank, size_t offset, size_t len)
 {
-    if (FSP_UNLIKELY(!window || (unsigned)rank >= (unsigned)window->size || fsp_gpu()))
+    if (FSP_UNLIKELY(!window || (unsigned)rank >= (unsigned)window->size))
         return NULL;
     const struct fsp_part *part = &window->parts[rank];
     if (FSP_UNLIKELY(offset >= part->size || len > part->size - offset || !part->place.pointer ||
@@ -75,7 +75,7 @@ static FSP_NOINLINE farspan_status get_anywhere(farspan_window *window, int rank
 farspan_status farspan_window_put(farspan_window *window, int rank, size_t offset, const void *src, size_t len)
 {
     char *target = locate(window, rank, offset, len);
-    if (FSP_UNLIKELY(!target || !src))
+    if (FSP_UNLIKELY(!target || !fsp_is_surely_host(src)))
         return put_anywhere(window, rank, offset, src, len);
     fsp_copy(target, src, len);
     return FARSPAN_OK;
@@ -84,7 +84,7 @@ farspan_status farspan_window_put(farspan_window *window, int rank, size_t offse
 farspan_status farspan_window_get(farspan_window *window, int rank, size_t offset, void *dest, size_t len)
 {
     const char *source = locate(window, rank, offset, len);
-    if (FSP_UNLIKELY(!source || !dest))
+    if (FSP_UNLIKELY(!source || !fsp_is_surely_host(dest)))
         return get_anywhere(window, rank, offset, dest, len);
     fsp_copy(dest, source, len);
     return FARSPAN_OK;
