@@ -1,10 +1,12 @@
 #include "base/common.h"
+#include "base/system.h"
 
 #include <farspan/status.h>
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static _Thread_local char last_error[FSP_MESSAGE_SIZE];
 
@@ -24,6 +26,14 @@ const char *farspan_last_error(void)
     return last_error;
 }
 
+/* A limit on address space is the likely cause of any shortage, and whoever meets it cannot tell. */
+static void name_address_limit(char message[FSP_MESSAGE_SIZE])
+{
+    size_t limit = fsp_resource_limit(RLIMIT_AS), length = strlen(message);
+    if (limit != SIZE_MAX && !strstr(message, "`ulimit -v` is"))
+        snprintf(message + length, FSP_MESSAGE_SIZE - length, " (`ulimit -v` is %zu KiB)", limit / FSP_KIB);
+}
+
 farspan_status farspan_fail(farspan_status status, const char *format, ...)
 {
     char message[FSP_MESSAGE_SIZE] = ""; /* Not in place: an argument may be last_error. */
@@ -31,6 +41,8 @@ farspan_status farspan_fail(farspan_status status, const char *format, ...)
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
+    if (status == FARSPAN_ERR_NOMEM)
+        name_address_limit(message);
     memcpy(last_error, message, sizeof message);
     return status;
 }

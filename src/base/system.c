@@ -2,6 +2,8 @@
 
 #include "base/common.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -30,6 +32,29 @@ size_t fsp_resource_limit(int resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : SIZE_MAX;
+}
+
+const char *fsp_explain_refusal(int error)
+{
+    if (error == EMFILE)
+        return "too many open files; raise `ulimit -n`";
+    if (error != EAGAIN)
+        return strerror(error);
+    if (fsp_resource_limit(RLIMIT_AS) != SIZE_MAX)
+        return "no room for its stack, or too many processes and threads; raise `ulimit -v` or `ulimit -u`";
+    return "too many processes and threads; raise `ulimit -u` or the cgroup's pids.max";
+}
+
+int fsp_lift_descriptor(int fd)
+{
+    enum { LOWEST = 10 };
+    if (fd < 0 || fd >= LOWEST)
+        return fd;
+    int lifted = fcntl(fd, fcntl(fd, F_GETFD) & FD_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, LOWEST);
+    if (lifted < 0)
+        return fd;
+    close(fd);
+    return lifted;
 }
 
 static FILE *open_in(const char *folder, const char *name)

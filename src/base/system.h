@@ -26,6 +26,13 @@ size_t fsp_physical_memory(void);
 /* The soft limit on an RLIMIT_* resource, or SIZE_MAX. */
 size_t fsp_resource_limit(int resource);
 
+/* strerror(), and which limit to raise if one may be the cause. For the error of making a process, a thread or a
+ * descriptor. */
+const char *fsp_explain_refusal(int error);
+
+/* Moves `fd` above the descriptors that shell scripts redirect, if `ulimit -n` leaves room there. -1 stays -1. */
+int fsp_lift_descriptor(int fd);
+
 /* The bytes that can still be touched without swapping or meeting the OOM killer: the least of what the machine and
  * each enclosing cgroup have left, or SIZE_MAX if none says. `root` is "", or a test's folder with proc/ and sys/. */
 size_t fsp_available_memory(const char *root);

@@ -62,18 +62,19 @@ struct fsp_rank_slot {
 
 struct fsp_control {
     uint64_t magic;
-    uint64_t identity; /* Random: tells whether two ranks share this block. */
-    int32_t size;      /* Ranks on the node. */
-    int32_t launcher;  /* The process of `farspan run` that watches the slots, or 0. */
-    bool crowded;      /* The ranks outnumber the CPUs. */
-    bool keep_going;   /* They survive each other. */
-    size_t heap_at;    /* Where the first rank's heaps start in the node's memory. */
-    size_t heap_size;  /* Of a symmetric heap. The rank's local heap fills the rest of the stride. */
-    size_t heap_stride;
-    uint64_t agreed_address; /* Where every rank tries to map the heaps. */
+    uint64_t identity;                       /* Random: tells whether two ranks share this block. */
+    int32_t size;                            /* Ranks on the node. */
+    int32_t launcher;                        /* The process of `farspan run` that watches the slots, or 0. */
+    bool crowded;                            /* The ranks outnumber the CPUs. */
+    bool keep_going;                         /* They survive each other. */
+    size_t heap_at;                          /* Where the first rank's heaps start in the node's memory. */
+    size_t most_heap_size, most_heap_stride; /* What that has room for: see `heap_size` in node/node.h. */
+    uint64_t agreed_address;                 /* Where every rank tries to map the heaps. */
 
-    alignas(FSP_LINE) _Atomic size_t next_region_at;
-    _Atomic size_t promised; /* See node/budget.h. */
+    alignas(FSP_LINE) _Atomic size_t
+        heap_stride;               /* 0 until a rank joins. Relaxed: it is set once, and guards nothing. */
+    _Atomic size_t next_region_at; /* Lowered with release and raised with acquire: a region is cleared before reuse. */
+    _Atomic size_t promised;       /* See node/budget.h. */
 
     /* How often a rank has departed, and failed. They grow after the slot has changed; seq_cst, as `progress` is. */
     alignas(FSP_LINE) _Atomic uint32_t departures, failures;

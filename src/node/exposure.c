@@ -19,7 +19,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LOWEST_FD = 10, PAGES_PER_LOOK = 512 };
+enum { PAGES_PER_LOOK = 512 };
 
 struct exposure {
     char *start;
@@ -40,14 +40,15 @@ static bool transfer(long call, int fd, char *memory, size_t size, size_t at)
     return true;
 }
 
-/* Whether every page of the range is private and writable. `*anonymous_from` is where the last file's pages end. */
-static bool survey(const char *start, size_t size, uintptr_t *anonymous_from)
+/* Fails unless every page of the range is private and writable. `*anonymous_from` is where the last file's pages end.
+ */
+static farspan_status survey(const char *start, size_t size, uintptr_t *anonymous_from)
 {
     uintptr_t next = (uintptr_t)start, end = next + size;
     *anonymous_from = next;
     FILE *maps = fopen("/proc/self/maps", "re");
     if (!maps)
-        return false;
+        return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot read /proc/self/maps: %s", fsp_explain_refusal(errno));
     char *line = NULL;
     for (size_t room = 0; next < end && getline(&line, &room, maps) > 0;) {
         char *rest;
@@ -62,7 +63,10 @@ static bool survey(const char *start, size_t size, uintptr_t *anonymous_from)
     }
     free(line);
     fclose(maps);
-    return next >= end;
+    if (next < end)
+        return farspan_fail(FARSPAN_ERR_ARG, "the %zu bytes of pages at %p are not all private and writable", size,
+                            (const void *)start);
+    return FARSPAN_OK;
 }
 
 __attribute__((no_sanitize("address", "thread"))) static bool is_blank(const char *page, size_t size)
@@ -150,13 +154,12 @@ static farspan_status move_pages(char *start, size_t size)
     uintptr_t anonymous_from;
     if (count == FARSPAN_MAX_SEGMENTS)
         return farspan_fail(FARSPAN_ERR_LIMIT, "%d ranges are exposed already, which is the limit", count);
-    if (!survey(start, size, &anonymous_from))
-        return farspan_fail(FARSPAN_ERR_ARG, "the %zu bytes of pages at %p are not all private and writable", size,
-                            (void *)start);
+    farspan_status status = survey(start, size, &anonymous_from);
+    if (status != FARSPAN_OK)
+        return status;
     if (size > fsp_resource_limit(RLIMIT_FSIZE))
         return farspan_fail(FARSPAN_ERR_LIMIT, "%zu bytes are more than `ulimit -f` allows", size);
-    int low_fd = memfd_create("farspan-data", MFD_CLOEXEC);
-    int fd = low_fd < 0 ? -1 : fcntl(low_fd, F_DUPFD_CLOEXEC, LOWEST_FD);
+    int fd = fsp_lift_descriptor(memfd_create("farspan-data", MFD_CLOEXEC));
     sigset_t all, before; /* What a handler wrote between the copy and the mapping would be lost. */
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
@@ -164,12 +167,10 @@ static farspan_status move_pages(char *start, size_t size)
                  syscall(SYS_mmap, start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) != -1;
     int error = errno;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (low_fd >= 0)
-        close(low_fd);
     if (!moved && fd >= 0)
         close(fd);
     if (!moved)
-        return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot share %zu bytes: %s", size, strerror(error));
+        return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot share %zu bytes: %s", size, fsp_explain_refusal(error));
     exposures[count++] = (struct exposure){.start = start, .size = size, .fd = fd};
     return FARSPAN_OK;
 }

@@ -19,7 +19,8 @@ static bool take_lock(struct fsp_mailbox *mailbox, struct fsp_control *control, 
         !atomic_compare_exchange_strong_explicit(&mailbox->lock, &holder, mine, memory_order_acquire,
                                                  memory_order_relaxed))
         return false;
-    /* The holder died. It may have stamped a letter without counting it; anything less is simply written over. */
+    /* The holder died, and its `progress` has ordered all that it wrote. It may have stamped a letter without counting
+     * it; anything less is simply written over. */
     struct fsp_letter *letter = &mailbox->letters[mailbox->tail % FSP_MAILBOX_CELLS];
     mailbox->tail += atomic_load_explicit(&letter->stamp, memory_order_relaxed) == mailbox->tail + 1;
     return true;
@@ -64,8 +65,8 @@ enum fsp_push_result fsp_mailbox_push(struct fsp_mailbox *mailbox, struct fsp_co
         letter->len = (uint32_t)len;
         letter->header = *header;
         atomic_store_explicit(&letter->stamp, mailbox->tail + 1, memory_order_release); /* See `stamp`. */
-        atomic_signal_fence(
-            memory_order_seq_cst); /* If we die here, take_lock() must find the stamp before the count. */
+        /* If we die here, take_lock() must find the stamp before the count. */
+        atomic_signal_fence(memory_order_seq_cst);
         mailbox->tail++;
     }
     atomic_store_explicit(&mailbox->lock, 0, memory_order_release); /* See `lock`. */

@@ -41,7 +41,9 @@ enum fsp_push_result fsp_mailbox_push(struct fsp_mailbox *mailbox, struct fsp_co
 /* The oldest packet, or NULL. Any thread of the owner may ask, but only one at a time may go on to read and pop it. */
 static inline const struct fsp_letter *fsp_mailbox_peek(struct fsp_mailbox *mailbox)
 {
-    uint32_t head = atomic_load_explicit(&mailbox->head, memory_order_relaxed); /* The reader's lock orders it. */
+    /* With a weaker order, a thread that is not the reader could look at a cell that has been used again, and so miss
+     * a letter whose sender counts on it. Pairs with the fence of fsp_mailbox_push(). */
+    uint32_t head = atomic_load_explicit(&mailbox->head, memory_order_seq_cst);
     struct fsp_letter *letter = &mailbox->letters[head % FSP_MAILBOX_CELLS];
     return atomic_load_explicit(&letter->stamp, memory_order_seq_cst) == head + 1 ? letter : NULL; /* See `stamp`. */
 }

@@ -1,6 +1,5 @@
 #include "node/node.h"
 
-#include "base/settings.h"
 #include "base/system.h"
 
 #include <errno.h>
@@ -12,17 +11,7 @@
 #include <unistd.h>
 
 /* "FARSPAN" and the version of the control block's layout. */
-#define CONTROL_MAGIC UINT64_C(0x4641525350414e02)
-#define HUGE_PAGE (2 * FSP_MIB)
-/* Shell scripts redirect the descriptors below this. */
-#define LOWEST_FD 10
-
-/* Room in a local heap for the library's own blocks, beyond what FARSPAN_HEAP_SIZE allows the program. */
-#define LOCAL_EXTRA (64 * FSP_MIB)
-/* The heaps of a node take at most this much address space, and are mapped in the range above AGREED_FROM that is
- * twice as long. Linux and the sanitizers leave that range free on x86-64 and on AArch64 with 48 bits. */
-#define MOST_ADDRESSES ((size_t)1 << 44)
-#define AGREED_FROM ((uint64_t)1 << 45)
+#define CONTROL_MAGIC UINT64_C(0x4641525350414e03)
 
 static size_t mailboxes_at(int size)
 {
@@ -36,7 +25,7 @@ static size_t groups_at(int size)
 
 static size_t control_bytes(int size)
 {
-    return fsp_round_up(groups_at(size) + FSP_BUILT_IN_GROUPS * fsp_group_memory_size(size), HUGE_PAGE);
+    return fsp_round_up(groups_at(size) + FSP_BUILT_IN_GROUPS * fsp_group_memory_size(size), FSP_HUGE_PAGE);
 }
 
 struct fsp_mailbox *fsp_node_mailbox(const struct fsp_node *node, int slot, enum fsp_mailbox_use use)
@@ -49,29 +38,6 @@ void *fsp_node_group_memory(const struct fsp_node *node, enum fsp_built_in_group
 {
     int size = node->control->size;
     return (char *)node->control + groups_at(size) + fsp_group_memory_size((int)group * size + ranks_before);
-}
-
-/* The address space for one rank's two heaps. Either may come to hold most of the machine's memory, since a team may be
- * small. Most of a `ulimit` is left to the program. */
-static farspan_status choose_heap_sizes(int size, bool in_file, size_t *symmetric, size_t *stride)
-{
-    size_t cap;
-    farspan_status status = fsp_setting_number(FSP_SETTING_HEAP_SIZE, &cap);
-    if (status != FARSPAN_OK)
-        return status;
-    size_t each = fsp_min(fsp_round_up(fsp_physical_memory(), FSP_GIB),
-                          fsp_round_down(MOST_ADDRESSES / 2 / (size_t)size, FSP_GIB));
-    bool capped = cap > 0 && cap < each;
-    *symmetric = capped ? fsp_round_up(cap, HUGE_PAGE) : each;
-    *stride = 2 * *symmetric + (capped ? LOCAL_EXTRA : 0);
-    size_t allowed = fsp_resource_limit(RLIMIT_AS) / 4;
-    if (in_file)
-        allowed = fsp_min(allowed, fsp_resource_limit(RLIMIT_FSIZE) / 2);
-    if (*stride > allowed / (size_t)size) {
-        *stride = fsp_max(fsp_round_down(allowed / (size_t)size, 2 * HUGE_PAGE), 2 * HUGE_PAGE);
-        *symmetric = fsp_min(*symmetric, *stride / 2);
-    }
-    return FARSPAN_OK;
 }
 
 static uint64_t random_word(void)
@@ -114,7 +80,7 @@ static farspan_status create(int fd, int size, bool crowded, struct fsp_node *no
 {
     size_t heap_at = control_bytes(size), symmetric, stride;
     void *base;
-    farspan_status status = choose_heap_sizes(size, fd >= 0, &symmetric, &stride);
+    farspan_status status = fsp_node_plan_heaps(size, fd >= 0, &symmetric, &stride);
     if (status == FARSPAN_OK && fd >= 0)
         status = grow_file(fd, heap_at + (size_t)size * stride);
     if (status == FARSPAN_OK)
@@ -127,10 +93,10 @@ static farspan_status create(int fd, int size, bool crowded, struct fsp_node *no
     control->size = size;
     control->crowded = crowded;
     control->heap_at = heap_at;
-    control->heap_size = symmetric;
-    control->heap_stride = stride;
+    control->most_heap_size = symmetric;
+    control->most_heap_stride = stride;
     control->identity = random_word();
-    control->agreed_address = AGREED_FROM + fsp_round_down(random_word() % MOST_ADDRESSES, FSP_GIB);
+    control->agreed_address = FSP_AGREED_FROM + fsp_round_down(random_word() % FSP_MOST_ADDRESSES, FSP_GIB);
     atomic_init(&control->next_region_at, heap_at + (size_t)size * stride);
     *node = (struct fsp_node){.control = control, .fd = fd, .rank = fd < 0 ? 0 : -1};
     return FARSPAN_OK;
@@ -138,14 +104,11 @@ static farspan_status create(int fd, int size, bool crowded, struct fsp_node *no
 
 farspan_status fsp_node_create(int size, bool crowded, struct fsp_node *node)
 {
-    int low_fd = memfd_create("farspan", 0);
-    int fd = low_fd < 0 ? -1 : fcntl(low_fd, F_DUPFD, LOWEST_FD);
-    farspan_status status =
-        fd < 0 ? farspan_fail(FARSPAN_ERR_SYSTEM, "cannot make the node's shared memory: %s", strerror(errno))
-               : create(fd, size, crowded, node);
-    if (low_fd >= 0)
-        close(low_fd);
-    if (status != FARSPAN_OK && fd >= 0)
+    int fd = fsp_lift_descriptor(memfd_create("farspan", 0));
+    if (fd < 0)
+        return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot make the node's shared memory: %s", fsp_explain_refusal(errno));
+    farspan_status status = create(fd, size, crowded, node);
+    if (status != FARSPAN_OK)
         close(fd);
     return status;
 }
@@ -177,61 +140,6 @@ farspan_status fsp_node_attach(int fd, int rank, struct fsp_node *node)
     return FARSPAN_OK;
 }
 
-size_t fsp_node_heap_alignment(const struct fsp_node *node)
-{
-    return node->control->heap_stride % FSP_GIB == 0 ? FSP_GIB : HUGE_PAGE;
-}
-
-/* Inaccessible address space, which no overcommit policy counts. NULL on failure. */
-static char *reserve(uint64_t wanted, size_t size, size_t alignment)
-{
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    char *base = mmap((void *)(uintptr_t)wanted, size, PROT_NONE, flags, -1, 0);
-    if (base != MAP_FAILED && (uintptr_t)base % alignment == 0)
-        return base;
-    if (base != MAP_FAILED)
-        munmap(base, size);
-    base = mmap(NULL, size + alignment, PROT_NONE, flags, -1, 0);
-    if (base == MAP_FAILED)
-        return NULL;
-    size_t head = fsp_round_up((uintptr_t)base, alignment) - (uintptr_t)base;
-    if (head > 0)
-        munmap(base, head);
-    munmap(base + head + size, alignment - head);
-    return base + head;
-}
-
-farspan_status fsp_node_map_heaps(struct fsp_node *node)
-{
-    size_t size = fsp_node_heaps_size(node);
-    char *base = reserve(node->control->agreed_address, size, fsp_node_heap_alignment(node));
-    if (!base || (node->fd >= 0 && mmap(base, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, node->fd,
-                                        (off_t)node->control->heap_at) == MAP_FAILED)) {
-        int error = errno;
-        if (base)
-            munmap(base, size);
-        return farspan_fail(FARSPAN_ERR_NOMEM,
-                            "cannot reserve %zu bytes of address space for the heaps (%s); FARSPAN_HEAP_SIZE caps them",
-                            size, strerror(error));
-    }
-    madvise(base, size, MADV_DONTDUMP); /* A core dump would fill every hole of the file. */
-    node->heaps = base;
-    return FARSPAN_OK;
-}
-
-void fsp_node_unmap_heaps(struct fsp_node *node)
-{
-    munmap(node->heaps, fsp_node_heaps_size(node));
-    node->heaps = NULL;
-}
-
-farspan_status fsp_node_commit(const struct fsp_node *node, char *start, size_t size)
-{
-    if (node->fd < 0 && mprotect(start, size, PROT_READ | PROT_WRITE) != 0)
-        return farspan_fail(FARSPAN_ERR_NOMEM, "cannot grow a heap to %zu bytes: %s", size, strerror(errno));
-    return FARSPAN_OK;
-}
-
 void fsp_node_discard(const struct fsp_node *node, char *start, size_t size)
 {
     size_t page = fsp_page_size();
@@ -243,12 +151,22 @@ void fsp_node_discard(const struct fsp_node *node, char *start, size_t size)
     memset(start + head + body, 0, size - head - body);
 }
 
+/* Gives the place of a region that reads as zero back, if it is the last. */
+static void vacate(const struct fsp_node *node, size_t at, size_t size)
+{
+    size_t end = at + size;
+    atomic_compare_exchange_strong_explicit(&node->control->next_region_at, &end, at, memory_order_release,
+                                            memory_order_relaxed); /* See `next_region_at`. */
+}
+
 farspan_status fsp_node_add_region(const struct fsp_node *node, size_t size, size_t *at)
 {
-    size = fsp_round_up(size, HUGE_PAGE);
-    /* Relaxed: it only deals out distinct ranges. */
-    *at = atomic_fetch_add_explicit(&node->control->next_region_at, size, memory_order_relaxed);
-    return node->fd >= 0 ? grow_file(node->fd, *at + size) : FARSPAN_OK;
+    size = fsp_round_up(size, FSP_HUGE_PAGE);
+    *at = atomic_fetch_add_explicit(&node->control->next_region_at, size, memory_order_acquire); /* See there. */
+    farspan_status status = node->fd >= 0 ? grow_file(node->fd, *at + size) : FARSPAN_OK;
+    if (status != FARSPAN_OK)
+        vacate(node, *at, size);
+    return status;
 }
 
 farspan_status fsp_node_map_region(const struct fsp_node *node, size_t at, size_t size, void **base)
@@ -261,8 +179,7 @@ farspan_status fsp_node_map_region(const struct fsp_node *node, size_t at, size_
 
 void fsp_node_remove_region(const struct fsp_node *node, size_t at, size_t size)
 {
-    size = fsp_round_up(size, HUGE_PAGE);
-    if (node->fd < 0)
-        return;
-    fallocate(node->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)at, (off_t)size);
+    size = fsp_round_up(size, FSP_HUGE_PAGE);
+    if (node->fd >= 0 && fallocate(node->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)at, (off_t)size) == 0)
+        vacate(node, at, size);
 }

@@ -52,6 +52,7 @@ farspan_status fsp_node_join(struct fsp_node *node, const struct fsp_wait_policy
 void fsp_node_withdraw(struct fsp_node *node)
 {
     fsp_node_unmap_heaps(node);
+    atomic_store_explicit(&fsp_node_slot(node)->heaps_at, 0, memory_order_release); /* See `heaps_at`. */
     fsp_slot_set_state(fsp_node_slot(node), node->session > 0 ? FSP_RANK_FINALIZED : FSP_RANK_STARTING);
 }
 
@@ -98,7 +99,7 @@ void fsp_node_mark_ended(struct fsp_node *node, int slot, bool failed)
         atomic_store_explicit(&ended->failed, true, memory_order_seq_cst); /* See `failed`. */
     atomic_store_explicit(&ended->progress, FSP_PROGRESS_ENDED, memory_order_seq_cst);
     count_departure(node, failed);
-    fsp_event_notify(&node->control->progressed);
+    fsp_event_rouse(&node->control->progressed);
     if (!finalized)
         fsp_node_rouse(node);
 }
@@ -106,7 +107,7 @@ void fsp_node_mark_ended(struct fsp_node *node, int slot, bool failed)
 void fsp_node_rouse(const struct fsp_node *node)
 {
     for (int slot = 0; slot < node->control->size; slot++) {
-        fsp_event_notify(&node->control->slots[slot].service);
-        fsp_event_notify(&node->control->slots[slot].doorbell);
+        fsp_event_rouse(&node->control->slots[slot].service);
+        fsp_event_rouse(&node->control->slots[slot].doorbell);
     }
 }

@@ -18,7 +18,7 @@ farspan_status fsp_heaps_open(void)
                       setting[] = "the cap that FARSPAN_HEAP_SIZE sets";
     const struct fsp_node *node = &fsp_job.node;
     const struct fsp_engine *engine = &fsp_job.engine;
-    size_t cap, size = engine->heap ? engine->heap_size : node->control->heap_size;
+    size_t cap, size = engine->heap ? engine->heap_size : node->heap_size;
     farspan_status status = fsp_setting_number(FSP_SETTING_HEAP_SIZE, &cap);
     if (status != FARSPAN_OK)
         return status;
@@ -30,12 +30,11 @@ farspan_status fsp_heaps_open(void)
                                  : machine);
     heap.foreign = engine->heap != NULL;
     heap.top = &farspan_map.heap.size;
-    fsp_pool_open(&fsp_local_pool, fsp_node_local_heap(node, node->rank),
-                  node->control->heap_stride - node->control->heap_size,
+    fsp_pool_open(&fsp_local_pool, fsp_node_local_heap(node, node->rank), node->heap_stride - node->heap_size,
                   capped ? "which follows FARSPAN_HEAP_SIZE" : machine);
     int home = fsp_numa_is_split("") ? fsp_numa_home("") : -1;
     if (home >= 0) /* Whoever touches a page first, it comes from our domain. */
-        fsp_numa_place(own, node->control->heap_stride, home);
+        fsp_numa_place(own, node->heap_stride, home);
     return fsp_segments_open(heap.base);
 }
 

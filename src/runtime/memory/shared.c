@@ -1,6 +1,7 @@
 #include <farspan/shared.h>
 
 #include "base/numa.h"
+#include "base/system.h"
 #include "node/budget.h"
 #include "runtime/collective/round.h"
 
@@ -81,9 +82,12 @@ static farspan_status add_region(const char *call, struct allocation *allocation
     farspan_status status = fsp_budget_take(&fsp_job.node, call, allocation->size, 1);
     if (status != FARSPAN_OK)
         return status;
+    if ((status = fsp_node_add_region(&fsp_job.node, allocation->size, &allocation->at)) != FARSPAN_OK) {
+        fsp_budget_return(&fsp_job.node, allocation->size);
+        return farspan_fail(status, "%s: %s", call, farspan_last_error());
+    }
     allocation->owned = true;
-    status = fsp_node_add_region(&fsp_job.node, allocation->size, &allocation->at);
-    return status == FARSPAN_OK ? status : farspan_fail(status, "%s: %s", call, farspan_last_error());
+    return FARSPAN_OK;
 }
 
 /* Collective over the node, and over `sharers`, the ranks that will see one copy. Its root adds the region. */
@@ -159,13 +163,14 @@ static farspan_status map_file(const char *call, const char *path, struct alloca
     struct stat file;
     farspan_status status = FARSPAN_OK;
     if (fd < 0 || fstat(fd, &file) != 0) {
-        status = farspan_fail(FARSPAN_ERR_IO, "%s: cannot open '%s': %s", call, path, strerror(errno));
+        status = farspan_fail(FARSPAN_ERR_IO, "%s: cannot open '%s': %s", call, path, fsp_explain_refusal(errno));
     } else if (!S_ISREG(file.st_mode)) {
         status = farspan_fail(FARSPAN_ERR_IO, "%s: '%s' is not a regular file", call, path);
     } else if (file.st_size > 0 && (status = create(call, (size_t)file.st_size, allocation)) == FARSPAN_OK) {
         void *base = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_SHARED, fd, 0);
         if (base == MAP_FAILED)
-            status = farspan_fail(FARSPAN_ERR_IO, "%s: cannot map '%s': %s", call, path, strerror(errno));
+            status = farspan_fail(errno == ENOMEM ? FARSPAN_ERR_NOMEM : FARSPAN_ERR_IO, "%s: cannot map '%s': %s", call,
+                                  path, strerror(errno));
         else
             (*allocation)->base = base;
     }
