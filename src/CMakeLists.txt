@@ -3,6 +3,7 @@ add_library(farspan-objects OBJECT
     base/event.c
     base/module.c
     base/numa.c
+    base/reserve.c
     base/settings.c
     base/status.c
     base/system.c
@@ -112,6 +113,7 @@ endforeach()
 farspan_add_unit_test(base/status.test.c LIBRARIES farspan-objects LABELS threads)
 farspan_add_unit_test(base/event.test.c LIBRARIES farspan-objects LABELS threads)
 farspan_add_unit_test(base/numa.test.c LIBRARIES farspan-objects)
+farspan_add_unit_test(base/reserve.test.c LIBRARIES farspan-objects farspan-shortage)
 farspan_add_unit_test(base/settings.test.c LIBRARIES farspan-objects)
 farspan_add_unit_test(base/system.test.c LIBRARIES farspan-objects)
 farspan_add_unit_test(exec/loop.test.c LIBRARIES farspan-objects LABELS threads)

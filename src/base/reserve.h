@@ -1,0 +1,16 @@
+/* Memory for work that has no caller to fail, such as delivering a packet. When malloc() has none, it comes from a
+ * fixed reserve. So a rank that has run out of memory can still tell the others, and hear from them. Thread-safe. */
+#ifndef FSP_BASE_RESERVE_H
+#define FSP_BASE_RESERVE_H
+
+#include "base/common.h"
+
+#define FSP_RESERVE_SIZE FSP_MIB
+
+/* Aligned as malloc()'s. NULL once the reserve has no room either. */
+void *fsp_vital_alloc(size_t size);
+
+/* `memory` may be NULL. */
+void fsp_vital_free(void *memory);
+
+#endif
