@@ -8,13 +8,15 @@ VENV := $(BUILD)/venv
 comma := ,
 export FARSPAN_BUILD_DIR := $(abspath $(BUILD))
 
-.PHONY: all demo test test-release test-asan test-tsan test-cluster test-package test-gpu bench bench-cluster bench-gpu lint format install clean
+.PHONY: all demo test test-release test-asan test-tsan test-clang test-aarch64 test-endings test-cluster \
+	test-package test-gpu fuzz soak bench bench-cluster bench-gpu docs lint format install uninstall package clean
 .NOTPARALLEL:
 
 # $(call configure,DIR,FLAGS) and $(call compile,DIR,TARGET)
 configure = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS)
 compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) --target $(2)
 run_ctest = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
+pytest = -m pytest --numprocesses $(JOBS) --dist loadfile
 sanitized = -DFARSPAN_SANITIZE=$(1) -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1
 # The sanitizer must be loaded before the module that uses it, and finds C++ exceptions only in a loaded libstdc++.
 python_with_asan = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 \
@@ -46,19 +48,29 @@ test: test-release test-asan test-tsan
 
 test-release: set-up-test all
 	$(call run_ctest,$(BUILD))
-	$(VENV)/bin/python -m pytest
+	$(VENV)/bin/python $(pytest)
 
 test-asan: set-up-test
 	@$(call configure,$(BUILD)/asan,$(call sanitized,address$(comma)undefined))
 	@$(call compile,$(BUILD)/asan,all)
 	$(call run_ctest,$(BUILD)/asan)
-	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/asan $(VENV)/bin/python -m pytest tests
-	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/asan $(python_with_asan) -m pytest python/tests -m 'not unsanitized'
+	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/asan $(VENV)/bin/python $(pytest) tests -m 'not (unsanitized or package)'
+	FARSPAN_BUILD_DIR=$(FARSPAN_BUILD_DIR)/asan $(python_with_asan) $(pytest) python/tests -m 'not unsanitized'
 
 test-tsan: set-up-test
 	@$(call configure,$(BUILD)/tsan,$(call sanitized,thread))
 	@$(call compile,$(BUILD)/tsan,thread-tests)
 	$(call run_ctest,$(BUILD)/tsan) --label-regex threads
+
+test-clang: set-up-clang
+	@$(call configure,$(BUILD)/clang,-DCMAKE_C_COMPILER=clang -DFARSPAN_WERROR=ON)
+	@$(call compile,$(BUILD)/clang,all)
+	$(call run_ctest,$(BUILD)/clang)
+
+test-aarch64: set-up-aarch64
+	@$(call configure,$(BUILD)/aarch64,--toolchain $(CURDIR)/cmake/aarch64.cmake -DFARSPAN_WERROR=ON)
+	@$(call compile,$(BUILD)/aarch64,all)
+	$(call run_ctest,$(BUILD)/aarch64) --label-regex '^unit$$'
 
 # These two install nothing, so that they work on a machine with a GPU and no network.
 test-gpu:
@@ -72,6 +84,9 @@ bench-gpu:
 	@$(call compile,$(BUILD),bench-gpu)
 	$(BUILD)/bench/gpu
 
+test-endings: set-up-test all
+	FARSPAN_TEST_FULL=1 $(VENV)/bin/python -m pytest tests/runtime/test_lost_ranks.py
+
 test-cluster: set-up-test
 	@$(call configure,$(BUILD)/cluster,-DFARSPAN_TEST_FULL=ON)
 	@$(call compile,$(BUILD)/cluster,all)
@@ -83,7 +98,13 @@ bench-cluster: set-up-test all
 	$(VENV)/bin/python tests/cluster/cluster.py --launcher mpiexec --layout ab $(BUILD)/bench/cluster-mpich
 
 test-package: set-up-test
-	scripts/test-package $(VENV)/bin/python
+	@$(call configure,$(BUILD))
+	$(VENV)/bin/python $(pytest) --dist loadgroup -m package tests/install
+
+docs: set-up-test
+	@$(call configure,$(BUILD))
+	@$(call compile,$(BUILD),reference)
+	$(VENV)/bin/python docs/reference/tables.py
 
 lint: set-up-lint
 	@$(call configure,$(BUILD))
@@ -94,6 +115,13 @@ format: set-up-lint
 
 install: all
 	cmake --install $(BUILD) --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+	@cp $(BUILD)/install_manifest.txt $(BUILD)/installed.txt # The tests and CPack overwrite CMake's list.
+
+uninstall:
+	xargs --arg-file=$(BUILD)/installed.txt --delimiter='\n' -I FILE rm -f "$(DESTDIR)FILE"
+
+package: all
+	cpack --config $(BUILD)/CPackConfig.cmake
 
 clean:
 	rm -rf $(BUILD)

@@ -46,6 +46,7 @@ function(farspan_export_library target name)
                                                SOVERSION ${PROJECT_VERSION_MAJOR})
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete) # Exit handlers and threads outlive dlclose().
     install(TARGETS ${target} EXPORT FarspanTargets)
     set_property(GLOBAL APPEND PROPERTY FARSPAN_LIBRARIES ${target})
 endfunction()

@@ -28,8 +28,8 @@ if(SKBUILD)
     # The programs find the libraries and headers beside them, as in any prefix.
     install(TARGETS python-package DESTINATION farspan COMPONENT python)
     install(TARGETS program-farspan program-farspan-match DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
-    install(TARGETS farspan farspan_match farspan-shmem farspan-shmem-mpi
-            DESTINATION ${SKBUILD_DATA_DIR}/${CMAKE_INSTALL_LIBDIR} COMPONENT python)
+    install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ DESTINATION ${SKBUILD_DATA_DIR}/${CMAKE_INSTALL_LIBDIR}
+            USE_SOURCE_PERMISSIONS COMPONENT python)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${SKBUILD_DATA_DIR}/${CMAKE_INSTALL_INCLUDEDIR}
             COMPONENT python)
 endif()

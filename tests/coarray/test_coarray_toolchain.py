@@ -1,11 +1,10 @@
 """`farspan fc`, caf and cafrun, and the ways for a build system to find the library."""
 
 import shlex
-import subprocess
 
 import pytest
 from coarray_builds import COMPILERS, HERE, assert_ok, needs_gfortran
-from jobs import BUILD, FARSPAN, execute, needs_plain_build, output_of
+from jobs import FARSPAN, execute, needs_plain_build, output_of
 
 pytestmark = [needs_gfortran, needs_plain_build]
 
@@ -21,13 +20,6 @@ change team (team)
 end team
 end
 """
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("install")
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder], check=True)
-    return folder
 
 
 @pytest.fixture

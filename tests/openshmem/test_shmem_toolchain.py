@@ -1,8 +1,6 @@
 """Building OpenSHMEM programs: languages, linking, profilers and installations."""
 
 import os
-import shlex
-import subprocess
 import sys
 
 import pytest
@@ -103,14 +101,6 @@ def test_a_program_without_openshmem_does_not_load_it(tmp_path):
     assert "shmem" not in libraries.replace(str(BUILD), "")
 
 
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    """An installation that has been moved since."""
-    folder = tmp_path_factory.mktemp("install")
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
-    return (folder / "first").rename(folder / "moved")
-
-
 def assert_example_works(program):
     assert output_of(oshrun(2, program)) == output_of(execute(BUILD / "examples" / "histogram"))
 
@@ -127,23 +117,3 @@ def test_the_installed_commands_work_from_the_path_and_shadow_nothing(prefix, tm
     script = 'oshcc "$0" -o a && oshrun -np 2 ./a && ldd a'
     result = execute("sh", "-c", script, EXAMPLE_SOURCE, cwd=tmp_path, env={"PATH": path})
     assert any(f"{prefix}/lib/libfarspan-shmem.so" in line for line in output_of(result))
-
-
-def test_pkg_config_finds_the_library(prefix, tmp_path):
-    env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
-    flags = execute("pkg-config", "--cflags", "--libs", "farspan-shmem", env=env).stdout
-    output_of(execute("cc", EXAMPLE_SOURCE, "-o", tmp_path / "a", *shlex.split(flags)))
-    assert_example_works(tmp_path / "a")
-
-
-def test_cmake_finds_the_library(prefix, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.20)\n"
-        "project(User C)\n"
-        "find_package(Farspan REQUIRED)\n"
-        f'add_executable(a "{EXAMPLE_SOURCE}")\n'
-        "target_link_libraries(a Farspan::shmem)\n"
-    )
-    subprocess.run(["cmake", "-S", tmp_path, "-B", tmp_path / "b", f"-DCMAKE_PREFIX_PATH={prefix}"], check=True)
-    subprocess.run(["cmake", "--build", tmp_path / "b"], check=True)
-    assert_example_works(tmp_path / "b" / "a")
