@@ -1,6 +1,7 @@
 #include "runtime/cluster/meeting.h"
 
 #include "base/settings.h"
+#include "base/system.h"
 #include "engine/layout.h"
 
 #include <errno.h>
@@ -11,9 +12,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Shell scripts redirect the descriptors below this. */
-#define LOWEST_FD 10
 
 /* What each rank says at each step. */
 struct card {
@@ -95,7 +93,7 @@ static farspan_status open_memory(const struct fsp_layout *layout, const struct 
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", leader->pid, leader->fd);
-    int low_fd = open(path, O_RDWR | O_CLOEXEC), fd = low_fd < 0 ? -1 : fcntl(low_fd, F_DUPFD_CLOEXEC, LOWEST_FD);
+    int fd = fsp_lift_descriptor(open(path, O_RDWR | O_CLOEXEC));
     struct stat file;
     farspan_status status;
     if (fd < 0 || fstat(fd, &file) != 0 || file.st_ino != leader->inode)
@@ -103,11 +101,9 @@ static farspan_status open_memory(const struct fsp_layout *layout, const struct 
             farspan_fail(FARSPAN_ERR_SYSTEM,
                          "cannot open the memory of its neighbour, rank %d, as %s (%s); FARSPAN_ENGINE_ONLY=1 does "
                          "without shared memory",
-                         layout->leader, path, fd < 0 ? strerror(errno) : "it is another file");
+                         layout->leader, path, fd < 0 ? fsp_explain_refusal(errno) : "it is another file");
     else
         status = fsp_node_attach(fd, layout->slot, node);
-    if (low_fd >= 0)
-        close(low_fd);
     if (status != FARSPAN_OK && fd >= 0)
         close(fd);
     return status;

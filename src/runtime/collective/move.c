@@ -22,9 +22,9 @@ farspan_status fsp_check_memory(const farspan_team *team, const char *call, cons
                                 size_t size)
 {
     ptrdiff_t len;
-    if (__builtin_mul_overflow(count, size, &len))
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: %zu times %zu bytes overflow on rank %d", call, count, size,
-                            team->rank);
+    if (__builtin_mul_overflow(count, size, &len) || (size_t)len > FSP_LONGEST_BUFFER)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: %zu times %zu bytes overflow any memory on rank %d", call, count,
+                            size, team->rank);
     if (!buffer && len > 0)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: a buffer of %td bytes is NULL on rank %d", call, len, team->rank);
     return FARSPAN_OK;

@@ -195,6 +195,7 @@ static farspan_status start(farspan_team *team, const struct fsp_call *call, far
             return status;
     }
     fsp_request_init(&collective->request, FSP_REQUEST_COLLECTIVE, name, team->endpoint);
+    fsp_request_hold(&collective->request, team);
     collective->route = (struct fsp_route){.call = name,
                                            .team = team,
                                            .channel = FSP_CHANNEL_NONBLOCKING,

@@ -16,7 +16,8 @@ farspan_status fsp_prepare_pieces(const farspan_team *team, const char *call, st
     for (int rank = 0; rank < team->size; rank++) {
         if (*made)
             (*made)[rank] = *total;
-        if (pieces->lens[rank] > PTRDIFF_MAX - *total || pieces->offsets[rank] > PTRDIFF_MAX - pieces->lens[rank])
+        if (pieces->lens[rank] > FSP_LONGEST_BUFFER - *total ||
+            pieces->offsets[rank] > FSP_LONGEST_BUFFER - pieces->lens[rank])
             return farspan_fail(FARSPAN_ERR_ARG, "%s: the length or the offset for rank %d overflows on rank %d", call,
                                 rank, team->rank);
         *total += pieces->lens[rank];

@@ -1,5 +1,6 @@
 #include <farspan/active.h>
 
+#include "exec/gpu/memory.h"
 #include "runtime/collective/round.h"
 #include "runtime/message/request.h"
 #include "runtime/transport/far.h"
@@ -54,6 +55,14 @@ static bool is_registered(uint64_t handler)
     return handler > 0 && handler <= atomic_load_explicit(&registered, memory_order_acquire);
 }
 
+static farspan_status check_buffer(const char *call, const char *what, const void *buffer, size_t len)
+{
+    if (!buffer && len > 0)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the %s of %zu bytes is NULL", call, what, len);
+    farspan_status status = fsp_check_buffer(call, buffer, len);
+    return status == FARSPAN_OK ? fsp_check_touchable(call, what, buffer) : status;
+}
+
 static farspan_status send_args(const char *call, int rank, farspan_handler handler, const void *args, size_t len,
                                 farspan_request *request)
 {
@@ -61,11 +70,11 @@ static farspan_status send_args(const char *call, int rank, farspan_handler hand
         return fsp_check_rank(call, rank);
     if (!is_registered(handler))
         return farspan_fail(FARSPAN_ERR_ARG, "%s: %u is not a registered handler", call, handler);
-    if (!args && len > 0)
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: the arguments of %zu bytes are NULL", call, len);
-    if (request && !request->buffer && request->capacity > 0)
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: the reply's buffer of %zu bytes is NULL", call, request->capacity);
-    farspan_status status = fsp_check_alive(call, rank);
+    farspan_status status = check_buffer(call, "arguments' buffer", args, len);
+    if (status == FARSPAN_OK && request)
+        status = check_buffer(call, "reply's buffer", request->buffer, request->capacity);
+    if (status == FARSPAN_OK)
+        status = fsp_check_alive(call, rank);
     struct fsp_packet header = {.kind = FSP_PACKET_ACTIVE, .flags = FSP_URGENT, .word = {handler, (uintptr_t)request}};
     return status == FARSPAN_OK ? fsp_packet_send(call, rank, &header, args, len) : status;
 }
@@ -121,8 +130,9 @@ farspan_status farspan_active_reply(farspan_active_token *token, const void *rep
 {
     if (!token || !token->request)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: the message takes no reply, or has had one", __func__);
-    if (!reply && len > 0)
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: the reply of %zu bytes is NULL", __func__, len);
+    farspan_status status = check_buffer(__func__, "reply", reply, len);
+    if (status != FARSPAN_OK)
+        return status;
     fsp_send_reply(token->source, token->request, FARSPAN_OK, reply, len);
     token->request = 0;
     return FARSPAN_OK;

@@ -1,6 +1,7 @@
 #include "runtime/transport/fragment.h"
 
-#include <stdlib.h>
+#include "base/reserve.h"
+
 #include <sys/queue.h>
 
 enum { SERIAL, TOTAL, OFFSET }; /* A fragment's words. */
@@ -44,7 +45,7 @@ void fsp_deliver_fragment(const struct fsp_packet *header, const void *payload, 
 {
     if (header->word[OFFSET] == 0) {
         size_t total = header->word[TOTAL];
-        struct assembly *fresh = malloc(sizeof *fresh + total);
+        struct assembly *fresh = fsp_vital_alloc(sizeof *fresh + total);
         if (!fresh)
             fsp_job_fatal("rank %d has no memory for %zu bytes from rank %d", fsp_job.rank, total, header->source);
         *fresh = (struct assembly){.source = header->source, .serial = header->word[SERIAL], .len = total};
@@ -58,13 +59,13 @@ void fsp_deliver_assembled(const struct fsp_packet *header, const void *payload,
     struct assembly *assembly = find(header->source, *(const uint64_t *)payload);
     LIST_REMOVE(assembly, link);
     deliver(header, assembly->bytes, assembly->len);
-    free(assembly);
+    fsp_vital_free(assembly);
 }
 
 void fsp_fragments_close(void)
 {
     for (struct assembly *assembly; (assembly = LIST_FIRST(&assemblies));) {
         LIST_REMOVE(assembly, link);
-        free(assembly);
+        fsp_vital_free(assembly);
     }
 }

@@ -3,6 +3,7 @@
  * deliver looks whether it has kept another out. Each of these is a seq_cst store or fence, and then a seq_cst load. */
 #include "runtime/transport/packet.h"
 
+#include "base/reserve.h"
 #include "runtime/collective/nonblocking.h"
 #include "runtime/departure.h"
 #include "runtime/report.h"
@@ -66,7 +67,7 @@ static bool try_send(int rank, const struct fsp_packet *header, const void *payl
 
 static void hold(int rank, const struct fsp_packet *header, const void *payload, size_t len)
 {
-    struct held_packet *held = malloc(sizeof *held + len);
+    struct held_packet *held = fsp_vital_alloc(sizeof *held + len);
     if (!held)
         fsp_job_fatal("rank %d has no memory for an answer to rank %d", fsp_job.rank, rank);
     *held = (struct held_packet){.rank = rank, .header = *header, .len = len};
@@ -83,7 +84,7 @@ static bool send_backlog(void)
         if (!try_send(held->rank, &held->header, held->payload, held->len) && !fsp_has_ended(held->rank))
             return any;
         STAILQ_REMOVE_HEAD(&backlog, link);
-        free(held);
+        fsp_vital_free(held);
     }
     atomic_store_explicit(&backlogged, false, memory_order_release); /* See `backlogged`. */
     return any;
@@ -215,7 +216,7 @@ void fsp_hand_over(void)
 
 void fsp_packets_close(void)
 {
-    for (struct held_packet *held; (held = STAILQ_FIRST(&backlog)); free(held))
+    for (struct held_packet *held; (held = STAILQ_FIRST(&backlog)); fsp_vital_free(held))
         STAILQ_REMOVE_HEAD(&backlog, link);
     atomic_store_explicit(&backlogged, false, memory_order_release); /* See `backlogged`. */
     fsp_fragments_close();

@@ -1,5 +1,6 @@
 #include "runtime/transport/service.h"
 
+#include "base/system.h"
 #include "runtime/departure.h"
 #include "runtime/message/buffer.h"
 #include "runtime/report.h"
@@ -71,7 +72,7 @@ farspan_status fsp_service_start(void)
     int error = pthread_create(&thread, NULL, serve, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error)
-        return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start the service thread: %s", strerror(error));
+        return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start the service thread: %s", fsp_explain_refusal(error));
     running = true;
     return FARSPAN_OK;
 }
