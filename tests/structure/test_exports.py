@@ -1,4 +1,4 @@
-"""What the libraries and modules export. A name in exports/ is a promise: add to the lists, and never take away.
+"""What the libraries and modules export. A line in exports/ is a promise: add to the lists, and never take away.
 
 The OpenSHMEM library's list is the specification's index, in tests/openshmem/test_shmem_exports.py.
 """
@@ -11,7 +11,9 @@ from jobs import BUILD, SOURCE, execute, needs_plain_build, output_of
 
 pytestmark = needs_plain_build
 
-LISTS = {path.stem: set(path.read_text().split()) for path in (Path(__file__).parent / "exports").glob("*.txt")}
+FOLDER = Path(__file__).parent / "exports"
+LISTS = {path.stem: set(path.read_text().split()) for path in FOLDER.glob("lib*.txt")}
+INCLUDES = "#include <farspan.h>\n#include <farspan/match.h>\n"
 
 
 def exported(path):
@@ -29,11 +31,23 @@ def test_a_library_exports_exactly_its_list(library):
     assert sorted(found - LISTS[library]) == [], f"hide these, or add them to exports/{library}.txt"
 
 
-def test_the_headers_declare_exactly_what_is_exported():
-    source = "#include <farspan.h>\n#include <farspan/match.h>\n"
-    text = execute("cc", "-E", "-P", "-I", SOURCE / "include", "-xc", "-", text=source).stdout
-    declared = set(re.findall(r'visibility\("default"\)\)\)[^;{]*?\b(farspan_\w+) ?[(;\[]', text))
+@pytest.fixture(scope="module")
+def headers():
+    return execute("cc", "-E", "-P", "-I", SOURCE / "include", "-xc", "-", text=INCLUDES).stdout
+
+
+def test_the_headers_declare_exactly_what_is_exported(headers):
+    declared = set(re.findall(r'visibility\("default"\)[^;{]*?\b(farspan_\w+) ?[(;\[]', headers))
     assert declared == LISTS["libfarspan"] | LISTS["libfarspan-match"]
+
+
+def test_sizes_and_enumerators_are_those_that_programs_were_compiled_with(headers, tmp_path):
+    sizes = [f"sizeof({name})" for name in re.findall(r"\} (farspan_\w+);", headers)]
+    enumerators = re.findall(r"\bFARSPAN_\w+", "".join(re.findall(r"\benum \w* ?\{[^}]*\}", headers)))
+    prints = "".join(f'printf("{name} %lld\\n", (long long){name});\n' for name in {*sizes, *enumerators})
+    program = f"{INCLUDES}#include <stdio.h>\nint main(void) {{ {prints} }}"
+    output_of(execute("cc", "-I", SOURCE / "include", "-xc", "-", text=program, cwd=tmp_path))
+    assert output_of(execute(tmp_path / "a.out")) == (FOLDER / "constants.txt").read_text().splitlines()
 
 
 @pytest.mark.parametrize("module", sorted(path.name for path in BUILD.glob("lib/farspan/*.so")))

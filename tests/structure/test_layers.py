@@ -29,6 +29,7 @@ MAY_USE = {
     "src/match/fusion": SOLVER,
     "src/match/decode": {"src/match/fusion", "src/match/verify", *SOLVER},
     "src/match/gap": DECODER,
+    "src/tools/f951": {"src/base"},
     "src/tools/farspan": RUNTIME,
     "src/tools/match": DECODER,
     "python": DECODER,
