@@ -1,7 +1,7 @@
 """Follows a page of docs/start as its reader would.
 
-A block whose paragraph ends with "Save ... as `NAME`:" is a file. Every other block is a `console`: commands after "$ ",
-each followed by all that it prints. In that output "..." is any text, and "~N" a number within a fifth of N.
+A block whose paragraph ends with "Save ... as `NAME`:" is a file. Every other block is a `console`: commands after
+"$ ", each followed by all that it prints. In that output "..." is any text, and "~N" a number within a fifth of N.
 """
 
 import os

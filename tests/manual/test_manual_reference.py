@@ -45,7 +45,8 @@ def test_every_public_function_is_described(members):
     exported = re.findall(r" T (farspan_\w+)", subprocess.check_output(["nm", "-D", *libraries], text=True))
     functions = {*exported, *(name for name in members if name.islower())}
     assert "farspan_put" in exported
-    assert sorted(name for name in functions if not members.get(name)) == [], "these need a /** comment"
+    missing = " ".join(sorted(name for name in functions if not members.get(name)))
+    assert not missing, f"these need a /** comment: {missing}"
 
 
 def test_the_filter_gives_each_declaration_its_own_comment(members):
