@@ -2,6 +2,7 @@
 #include "base/testing.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum { THREADS = 4, TURNS = 5000 };
 
@@ -38,8 +39,35 @@ static void no_wake_up_is_lost_among_sleepers(void **state)
     assert_int_equal(plain_count, THREADS * TURNS);
 }
 
+static atomic_bool released;
+
+static void *sleep_until_released(void *unused)
+{
+    static const struct fsp_wait_policy sleep_at_once = {0};
+    struct fsp_waiter waiter = fsp_waiter_start(&event, &sleep_at_once);
+    while (!atomic_load_explicit(&released, memory_order_seq_cst))
+        fsp_waiter_pause(&waiter);
+    return unused;
+}
+
+static void a_rouse_wakes_the_sleepers_of_a_notifier_that_died(void **state)
+{
+    (void)state;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, sleep_until_released, NULL), 0);
+    do
+        usleep(10000);
+    while (fsp_sleeping_threads() == 0);
+    atomic_store_explicit(&released, true, memory_order_seq_cst);
+    atomic_fetch_add_explicit(&event.word, 1, memory_order_seq_cst); /* As far as the notifier got. */
+    fsp_event_rouse(&event);
+    pthread_join(thread, NULL);
+    assert_int_equal(fsp_sleeping_threads(), 0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(no_wake_up_is_lost_among_sleepers)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(no_wake_up_is_lost_among_sleepers),
+                                       cmocka_unit_test(a_rouse_wakes_the_sleepers_of_a_notifier_that_died)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,6 +34,12 @@ size_t fsp_resource_limit(int resource)
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : SIZE_MAX;
 }
 
+bool fsp_is_under_valgrind(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload_core");
+}
+
 const char *fsp_explain_refusal(int error)
 {
     if (error == EMFILE)

@@ -26,6 +26,8 @@ size_t fsp_physical_memory(void);
 /* The soft limit on an RLIMIT_* resource, or SIZE_MAX. */
 size_t fsp_resource_limit(int resource);
 
+bool fsp_is_under_valgrind(void);
+
 /* strerror(), and which limit to raise if one may be the cause. For the error of making a process, a thread or a
  * descriptor. */
 const char *fsp_explain_refusal(int error);

@@ -12,6 +12,8 @@
 /* Room in a local heap for the library's own blocks, beyond what FARSPAN_HEAP_SIZE allows the program. */
 #define LOCAL_EXTRA (64 * FSP_MIB)
 #define LEAST_STRIDE (2 * FSP_HUGE_PAGE)
+/* Memcheck keeps records for all that is mapped. If a rank exits without finalising, it also reads every page. */
+#define VALGRIND_ROOM (2 * FSP_GIB)
 
 /* The heaps take at most one part in this many of a limit. */
 enum { ADDRESS_SHARE = 4, FILE_SHARE = 2 };
@@ -70,12 +72,19 @@ static bool reserve_heaps(struct fsp_node *node, size_t stride)
     return node->heaps != NULL;
 }
 
+static size_t room_for_heaps(void)
+{
+    size_t room = fsp_resource_limit(RLIMIT_AS) / ADDRESS_SHARE, cap = 0;
+    fsp_setting_number(FSP_SETTING_HEAP_SIZE, &cap); /* Opening the heaps reports a bad value. */
+    return cap == 0 && fsp_is_under_valgrind() ? fsp_min(room, VALGRIND_ROOM) : room;
+}
+
 /* Reserves the heaps at the size that suits this process. Most of its address space is left to the program, whether
- * `ulimit -v` bounds that or something that only a refusal reveals, as valgrind does. */
+ * `ulimit -v` bounds that or something that only a refusal reveals, such as a kernel with 39-bit addresses. */
 static bool reserve_fitting_heaps(struct fsp_node *node)
 {
     int size = node->control->size;
-    size_t stride = fit_stride(node->control->most_heap_stride, size, fsp_resource_limit(RLIMIT_AS) / ADDRESS_SHARE);
+    size_t stride = fit_stride(node->control->most_heap_stride, size, room_for_heaps());
     if (reserve_heaps(node, stride))
         return true;
     do {

@@ -5,6 +5,7 @@
 
 #include "base/numa.h"
 #include "base/settings.h"
+#include "base/system.h"
 #include "node/budget.h"
 #include "runtime/collective/round.h"
 #include "runtime/memory/pool.h"
@@ -14,8 +15,10 @@ static struct fsp_pool heap;
 
 farspan_status fsp_heaps_open(void)
 {
-    static const char machine[] = "all that the machine's memory, `ulimit -v` and `ulimit -f` allow",
-                      setting[] = "the cap that FARSPAN_HEAP_SIZE sets";
+    static const char setting[] = "the cap that FARSPAN_HEAP_SIZE sets";
+    const char *machine = fsp_is_under_valgrind()
+                              ? "all that it takes under valgrind unless FARSPAN_HEAP_SIZE asks for more"
+                              : "all that the machine's memory, `ulimit -v` and `ulimit -f` allow";
     const struct fsp_node *node = &fsp_job.node;
     const struct fsp_engine *engine = &fsp_job.engine;
     size_t cap, size = engine->heap ? engine->heap_size : node->heap_size;

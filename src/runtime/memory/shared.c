@@ -224,8 +224,8 @@ farspan_status farspan_shared_broadcast(const void *data, size_t len, int root, 
         return status;
     if ((status = fsp_check_rank(__func__, root)) == FARSPAN_OK)
         status = fsp_check_output(__func__, memory);
-    if (status == FARSPAN_OK && fsp_job.rank == root && !data && len > 0)
-        status = farspan_fail(FARSPAN_ERR_ARG, "%s: the root's %zu bytes are NULL", __func__, len);
+    if (status == FARSPAN_OK && fsp_job.rank == root)
+        status = fsp_check_buffer(__func__, data, len);
     struct fsp_call call = {FSP_CALL_SHARED_BROADCAST, {(uint64_t)root, placement}};
     if ((status = fsp_team_broadcast(world, &call, status, &len, sizeof len, root)) != FARSPAN_OK)
         return status;
