@@ -54,6 +54,7 @@ add_library(farspan-objects OBJECT
     runtime/gpu/team.c
     runtime/gpu/window.c
     runtime/handle.c
+    runtime/idle.c
     runtime/launch.c
     runtime/memory/arena.c
     runtime/memory/heap.c

@@ -15,7 +15,7 @@ FARSPAN_BEGIN_DECLS
 
 typedef enum {
     FARSPAN_RANK_RUNNING,
-    FARSPAN_RANK_STOPPED, /**< It has finalised or exited with 0. Its memory can still be read and written. */
+    FARSPAN_RANK_STOPPED, /**< It has finalised or exited with 0. Its memory stays in reach: see farspan_finalize(). */
     FARSPAN_RANK_FAILED   /**< It has died, or said that it failed. */
 } farspan_rank_state;
 

@@ -34,9 +34,11 @@ typedef struct {
 #if defined(__GNUC__)
 extern __attribute__((visibility("default"))) farspan_address_map farspan_map;
 #define FARSPAN_PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+#define FARSPAN_ACQUIRE(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
 #else
 extern farspan_address_map farspan_map;
 #define FARSPAN_PEEK(word) (word)
+#define FARSPAN_ACQUIRE(word) (word)
 #endif
 
 /** Where loads and stores reach the `len` bytes at the symmetric `address` on `rank`, or NULL. */
@@ -47,8 +49,10 @@ static inline void *farspan_locate(int rank, const void *address, size_t len)
     char *peer;
     if (offset >= size) {
         segment = &farspan_map.data;
+        size = FARSPAN_ACQUIRE(segment->size); /* Pairs with the registration's release, which follows the rest. */
+        if (size == 0)
+            return NULL;
         offset = (uintptr_t)address - (uintptr_t)segment->base;
-        size = FARSPAN_PEEK(segment->size);
     }
     if (offset >= size || len > size - offset || (unsigned)rank >= (unsigned)farspan_map.ranks)
         return NULL;

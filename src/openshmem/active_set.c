@@ -45,7 +45,7 @@ static farspan_team *create(const char *routine, struct shape shape)
     for (int i = 0; i < shape.size; i++)
         ranks[i] = shape.start + (i << shape.log_stride);
     set->shape = shape;
-    fsp_shmem_check(routine, farspan_team_create(farspan_team_world(), ranks, shape.size, &set->team));
+    FSP_AWAIT(routine, farspan_team_create(farspan_team_world(), ranks, shape.size, &set->team));
     free(ranks);
     pthread_mutex_lock(&lock);
     if (!tsearch(set, &sets, by_shape))

@@ -10,7 +10,7 @@
 /* The runtime's barrier completes transfers, which a sync may do too. */
 static int barrier(const char *routine, farspan_team *team)
 {
-    fsp_shmem_check(routine, farspan_barrier(team));
+    FSP_AWAIT(routine, farspan_barrier(team));
     return 0;
 }
 
@@ -41,7 +41,7 @@ static FSP_SHARED_BODY int broadcast(farspan_team *team, void *dest, const void 
         fsp_shmem_need_symmetric(routine, "dest", dest, len);
     if (len >= FSP_DIRECT_LEAST && fsp_shmem_direct_broadcast(routine, team, dest, source, len, root, to_root))
         return 0;
-    fsp_shmem_check(routine, farspan_broadcast(team, is_root ? (void *)source : dest, len, root));
+    FSP_AWAIT(routine, farspan_broadcast(team, is_root ? (void *)source : dest, len, root));
     if (is_root && to_root && dest != source && len > 0)
         memmove(dest, source, len);
     return 0;
@@ -59,7 +59,7 @@ static FSP_SHARED_BODY int fcollect(farspan_team *team, void *dest, const void *
     fsp_shmem_need_readable(routine, "source", source, len);
     fsp_shmem_need_symmetric(routine, "dest", dest, for_each_member(routine, team, len));
     if (len < FSP_DIRECT_LEAST || !fsp_shmem_direct_gather(routine, team, dest, source, len, false))
-        fsp_shmem_check(routine, farspan_allgather(team, source, dest, len));
+        FSP_AWAIT(routine, farspan_allgather(team, source, dest, len));
     return 0;
 }
 
@@ -71,11 +71,11 @@ static FSP_SHARED_BODY int collect(farspan_team *team, void *dest, const void *s
     size_t *lens = malloc(for_each_member(routine, team, sizeof *lens));
     if (!lens)
         fsp_shmem_fail(routine, "no memory for the lengths of %d PEs", farspan_team_size(team));
-    fsp_shmem_check(routine, farspan_allgather(team, &len, lens, sizeof len));
+    FSP_AWAIT(routine, farspan_allgather(team, &len, lens, sizeof len));
     for (int i = farspan_team_size(team); i-- > 0;)
         total += lens[i];
     fsp_shmem_need_symmetric(routine, "dest", dest, total);
-    fsp_shmem_check(routine, farspan_allgatherv(team, source, len, dest, lens, NULL));
+    FSP_AWAIT(routine, farspan_allgatherv(team, source, len, dest, lens, NULL));
     free(lens);
     return 0;
 }
@@ -87,7 +87,7 @@ static FSP_SHARED_BODY int alltoall(farspan_team *team, void *dest, const void *
     fsp_shmem_need_readable(routine, "source", source, total);
     fsp_shmem_need_symmetric(routine, "dest", dest, total);
     if (len < FSP_DIRECT_LEAST || !fsp_shmem_direct_gather(routine, team, dest, source, len, true))
-        fsp_shmem_check(routine, farspan_alltoall(team, source, dest, len));
+        FSP_AWAIT(routine, farspan_alltoall(team, source, dest, len));
     return 0;
 }
 

@@ -17,6 +17,11 @@ static inline void check(const char *routine, const long *lock, farspan_status s
 
 FSP_ROUTINE(void, shmem_set_lock, long *lock)
 {
+    bool acquired = false;
+    if (farspan_shmem_all_mapped && farspan_lock_try(home_of(lock), (uint64_t *)lock, &acquired) == FARSPAN_OK &&
+        acquired)
+        return;
+    FSP_WAITS_IN(__func__);
     check(__func__, lock, farspan_lock_acquire(home_of(lock), (uint64_t *)lock));
 }
 

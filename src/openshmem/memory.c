@@ -88,6 +88,7 @@ static void *allocate(const char *routine, size_t alignment, size_t size, bool z
     fsp_shmem_need_init(routine);
     if (size == 0)
         return NULL;
+    FSP_WAITS_IN(routine);
     void *address = NULL;
     farspan_status status = check_cap(size, 0);
     if (status == FARSPAN_OK)
@@ -102,7 +103,7 @@ static void release(const char *routine, void *address)
     if (!address)
         return;
     forget(find(routine, address));
-    fsp_shmem_check(routine, farspan_heap_free(address));
+    FSP_AWAIT(routine, farspan_heap_free(address));
 }
 
 static void *resize(const char *routine, void *address, size_t size)
@@ -114,6 +115,7 @@ static void *resize(const char *routine, void *address, size_t size)
         return NULL;
     }
     fsp_shmem_need_init(routine);
+    FSP_WAITS_IN(routine);
     struct block *block = find(routine, address);
     farspan_status status = check_cap(size, block->size);
     if (status == FARSPAN_OK)

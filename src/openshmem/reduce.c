@@ -37,7 +37,7 @@ static void reduce(farspan_team *team, void *dest, const void *source, size_t co
     if (len >= FSP_DIRECT_LEAST && reduction == farspan_allreduce &&
         fsp_shmem_direct_reduce(routine, team, dest, source, count, type, op))
         return;
-    fsp_shmem_check(routine, reduction(team, source, dest, count, type, op));
+    FSP_AWAIT(routine, reduction(team, source, dest, count, type, op));
 }
 
 static FSP_SHARED_BODY int on_team(shmem_team_t team, void *dest, const void *source, size_t count, farspan_type type,

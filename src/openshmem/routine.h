@@ -33,6 +33,15 @@
         statement;                                                                                                     \
     }
 
+static inline void fsp_shmem_restore_name(const char *const *name)
+{
+    farspan_name_waits(*name);
+}
+
+/* Until the end of the block, the runtime's reports say that this thread waits in `routine`. */
+#define FSP_WAITS_IN(routine)                                                                                          \
+    const char *const name_before __attribute__((cleanup(fsp_shmem_restore_name), unused)) = farspan_name_waits(routine)
+
 /* On a function that hundreds of routines share: one copy, reached by a jump, is as fast and compiles far sooner. */
 #define FSP_SHARED_BODY __attribute__((noinline))
 
@@ -42,6 +51,9 @@
 
 /* Between the first shmem_init() and the last shmem_finalize(). Stored with release, after all that it stands for. */
 extern FSP_HIDDEN atomic_bool fsp_shmem_ready;
+
+/* See shmem/inline.h, which the library itself leaves out. */
+extern __attribute__((visibility("default"))) int farspan_shmem_all_mapped;
 
 static inline bool fsp_shmem_is_ready(void)
 {
@@ -79,6 +91,13 @@ static inline void fsp_shmem_check(const char *routine, farspan_status status)
     if (!FSP_LIKELY(status == FARSPAN_OK))
         fsp_shmem_give_up(routine);
 }
+
+/* fsp_shmem_check() for a call of the runtime's that may wait for other PEs. */
+#define FSP_AWAIT(routine, call)                                                                                       \
+    do {                                                                                                               \
+        FSP_WAITS_IN(routine);                                                                                         \
+        fsp_shmem_check(routine, call);                                                                                \
+    } while (0)
 
 static inline size_t fsp_shmem_bytes(const char *routine, size_t count, size_t size)
 {

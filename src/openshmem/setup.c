@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 atomic_bool fsp_shmem_ready;
-__attribute__((visibility("default"))) int farspan_shmem_all_mapped; /* For shmem/inline.h. */
+int farspan_shmem_all_mapped;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the two below, and opening and closing. */
 static unsigned long references;
@@ -90,6 +90,7 @@ static void close_library(const char *routine)
 
 static bool initialize(const char *routine)
 {
+    FSP_WAITS_IN(routine);
     pthread_mutex_lock(&lock);
     bool opened = references > 0 || open_library(routine);
     references += opened;
@@ -99,6 +100,7 @@ static bool initialize(const char *routine)
 
 static void finalize(const char *routine)
 {
+    FSP_WAITS_IN(routine);
     pthread_mutex_lock(&lock);
     fsp_shmem_need_init(routine);
     if (--references == 0)
@@ -135,7 +137,7 @@ static void finalize_at_exit(int status, void *unused)
 {
     (void)unused;
     while (status == EXIT_SUCCESS && getpid() == started_process && fsp_shmem_is_ready())
-        finalize("exit");
+        finalize("shmem_finalize");
 }
 
 FSP_ROUTINE(void, start_pes, int npes)

@@ -99,6 +99,7 @@ FSP_ROUTINE(int, shmem_team_split_strided, shmem_team_t parent_team, int start, 
 {
     farspan_team *parent = team_or_none(__func__, parent_team), *members = NULL;
     fsp_shmem_need_pointer(__func__, "new_team", new_team);
+    FSP_WAITS_IN(__func__);
     farspan_status status =
         parent ? farspan_team_split_strided(parent, start, npes == 1 ? 1 : stride, npes, &members) : no_parent();
     *new_team = wrap(__func__, members, config, config_mask);
@@ -112,6 +113,7 @@ FSP_ROUTINE(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange, cons
     farspan_team *parent = team_or_none(__func__, parent_team), *row = NULL, *column = NULL;
     fsp_shmem_need_pointer(__func__, "xaxis_team", xaxis_team);
     fsp_shmem_need_pointer(__func__, "yaxis_team", yaxis_team);
+    FSP_WAITS_IN(__func__);
     if (parent && xrange > farspan_team_size(parent))
         xrange = farspan_team_size(parent);
     farspan_status status = parent ? farspan_team_split_2d(parent, xrange, &row, &column) : no_parent();

@@ -84,7 +84,7 @@ static FSP_SHARED_BODY uint64_t wait_one(const void *ivar, int cmp, uint64_t val
     check_variables(routine, "ivar", ivar, kind % SIGNED, cmp);
     struct single single = {.ivar = ivar, .wanted = key_of(value, kind), .cmp = cmp, .kind = kind};
     if (!single_met(&single))
-        fsp_shmem_check(routine, farspan_wait_until(FARSPAN_ANY_RANK, single_met, &single));
+        FSP_AWAIT(routine, farspan_wait_until(FARSPAN_ANY_RANK, single_met, &single));
     return single.seen;
 }
 
@@ -164,7 +164,7 @@ static FSP_SHARED_BODY size_t examine(const void *ivars, size_t nelems, size_t *
     if (!(how & WAITS))
         polled(met(&set));
     else if (!met(&set))
-        fsp_shmem_check(routine, farspan_wait_until(FARSPAN_ANY_RANK, met, &set));
+        FSP_AWAIT(routine, farspan_wait_until(FARSPAN_ANY_RANK, met, &set));
     return set.result;
 }
 

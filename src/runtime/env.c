@@ -7,6 +7,7 @@
 #include "runtime/cluster/cluster.h"
 #include "runtime/departure.h"
 #include "runtime/launch.h"
+#include "runtime/report.h"
 #include "runtime/transport/far.h"
 
 #include <pthread.h>
@@ -23,10 +24,11 @@ enum {
 
 struct fsp_job fsp_job;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the three below, and opening and closing the job. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards what follows, and opening and closing the job. */
 static unsigned long references;
 static bool launched;
 static bool local_only;
+static pid_t joined_process; /* Not a forked child. */
 
 static farspan_status read_settings(void)
 {
@@ -49,8 +51,8 @@ static farspan_status read_settings(void)
 
 static farspan_status open_parts(void)
 {
-    static farspan_status (*const parts[])(void) = {fsp_peers_open, fsp_heaps_open, fsp_sync_open, fsp_teams_open,
-                                                    fsp_transport_open};
+    static farspan_status (*const parts[])(void) = {fsp_peers_open, fsp_heaps_open,  fsp_sync_open,
+                                                    fsp_teams_open, fsp_report_open, fsp_transport_open};
     farspan_status status = FARSPAN_OK;
     for (size_t i = 0; i < sizeof parts / sizeof *parts && status == FARSPAN_OK; i++)
         status = parts[i]();
@@ -59,6 +61,7 @@ static farspan_status open_parts(void)
 
 static void close_parts(void)
 {
+    fsp_report_close();
     fsp_handlers_close();
     fsp_roles_close();
     fsp_windows_close();
@@ -79,9 +82,30 @@ static void close_engine(void)
     fsp_backends_close();
 }
 
+/* A rank that exits with 0 stays until all have left, as one that finalises does, since they may need its private
+ * memory. It frees nothing, as its other threads may be in calls. */
+static void serve_before_exit(int exit_status, void *unused)
+{
+    (void)unused;
+    if ((exit_status & 0xff) != 0 || getpid() != joined_process || pthread_mutex_trylock(&lock) != 0)
+        return;
+    if (references > 0 && fsp_job.size > 1 && fsp_check_may_wait("exit") == FARSPAN_OK) {
+        /* The job may be ended while we wait. In glibc this is exit()'s own flush: it leaves the streams usable and,
+         * unlike fflush(NULL), does not wait for a thread that reads one. */
+        fcloseall();
+        fsp_report_exit();
+        fsp_depart(FARSPAN_RANK_STOPPED);
+        fsp_wait_for_departures();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 static farspan_status open_job(bool local)
 {
     struct fsp_node *node = &fsp_job.node;
+    if (!joined_process && on_exit(serve_before_exit, NULL) != 0)
+        return farspan_fail(FARSPAN_ERR_NOMEM, "no memory for an exit handler");
+    joined_process = getpid();
     if (!node->control) { /* The control block stays for the life of the process, which may initialise again. */
         launched = fsp_launch_detected();
         local_only = local;

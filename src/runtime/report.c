@@ -1,63 +1,178 @@
+/* The slot's counters are accessed with seq_cst: see node/control.h. */
 #include "runtime/report.h"
 
+#include "base/settings.h"
 #include "runtime/collective/round.h"
 #include "runtime/departure.h"
+#include "runtime/idle.h"
+
+#include <farspan/env.h>
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    LOOK_NS = 40000000,         /* The least time between two looks at whether the rank is blocked. */
-    LONELY_WAIT_NS = 300000000, /* After this, a blocked job of one rank is taken to be so for good. */
+    NS_PER_S = 1000000000,
+    LOOK_NS = 40000000, /* The least time between two looks at whether the process is blocked. */
+    LONELY_STALLS = 6,  /* After these, a process that is alone is taken to be blocked for good. */
+    FIRST_PATIENCE_S = 3,
     MOST_NAMED = 8,
 };
 
-/* Guards our slot's `waiting_in` and `waiting_for` among our threads. */
+/* A wait that has gone to sleep. Its thread writes it, under the lock if others read that part. */
+struct fsp_sleeper {
+    TAILQ_ENTRY(fsp_sleeper) link;
+    int thread;   /* Its endpoint in a team of threads, or -1. */
+    int departed; /* See find_departed(). */
+    char line[FSP_WAIT_TEXT_SIZE];
+    bool yielding, announced;
+    uint32_t stalemates;
+    int64_t began_ns, described_ns;
+};
+
+static _Thread_local const char *wait_name;
+
+/* Guards all that follows, and our slot's `waiting_in` and `waiting_for`. Teams of threads need no job and may wait
+ * while one opens or closes, so what they need of it is copied here. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static TAILQ_HEAD(, fsp_sleeper) sleepers = TAILQ_HEAD_INITIALIZER(sleepers); /* In the order of `thread`. */
+static uint32_t sleeper_count;
+static struct watch {
+    enum { ALONE, SUPERVISED, ON_CLUSTER } judge;
+    struct fsp_rank_slot *slot; /* NULL with no job. */
+    int rank;
+    bool checking, exiting;
+    int long_waits; /* Each that is announced doubles our patience. */
+    int stalls;     /* Since a wait last began or ended, or `history` changed. */
+    uint64_t history;
+    int64_t looked_ns;
+} watch;
+
+const char *farspan_name_waits(const char *name)
+{
+    const char *before = wait_name;
+    wait_name = name;
+    return before;
+}
 
 /* Names the members on this node that have not entered the round. */
-static void describe_group(const farspan_team *team, FILE *text)
+static void describe_group(const farspan_team *team, const char *noun, FILE *text)
 {
     int missing = 0;
     for (int i = 0; i < team->local.size; i++)
         missing += !fsp_group_has_arrived(&team->local, i);
+    if (missing > 0)
+        fprintf(text, " for %s%s", noun, missing > 1 ? "s" : "");
     for (int i = 0, named = 0; i < team->local.size && named < MOST_NAMED; i++)
         if (!fsp_group_has_arrived(&team->local, i))
-            fprintf(text, "%s %d",
-                    named++       ? ","
-                    : missing > 1 ? " for ranks"
-                                  : " for rank",
-                    team->members[team->local.members[i]]);
+            fprintf(text, "%s %d", named++ ? "," : "", team->members[team->local.members[i]]);
     if (missing > MOST_NAMED)
         fprintf(text, " and %d more", missing - MOST_NAMED);
 }
 
-static void describe(const struct fsp_wait *wait, char line[FSP_WAIT_TEXT_SIZE])
+/* `line` starts as zero. */
+static void describe(const struct fsp_wait *wait, int thread, char line[FSP_WAIT_TEXT_SIZE])
 {
     const struct fsp_need *need = &wait->need;
-    memset(line, 0, FSP_WAIT_TEXT_SIZE);
+    const char *noun = thread < 0 ? "rank" : "thread";
     FILE *text = fmemopen(line, FSP_WAIT_TEXT_SIZE - 1, "w");
     if (!text)
         return;
-    fputs(wait->call, text);
+    fputs(wait_name ? wait_name : wait->call, text);
+    if (thread >= 0)
+        fprintf(text, " on thread %d", thread);
     if (need->kind == FSP_NEEDS_RANK || need->kind == FSP_NEEDS_PROCESS)
-        fprintf(text, " for rank %d", need->rank);
+        fprintf(text, " for %s %d", noun, need->rank);
     else if (need->kind == FSP_NEEDS_ANY)
-        fputs(" for any rank", text);
+        fprintf(text, " for any %s", noun);
     else if (need->kind == FSP_NEEDS_GROUP)
-        describe_group(need->team, text);
+        describe_group(need->team, noun, text);
     if (need->tagged && need->tag >= 0)
         fprintf(text, " with tag %d", need->tag);
     fclose(text);
 }
 
-/* A rank that has left, for choice one that failed; or -1. */
+/* Joins as many of the sleepers' lines as fit. */
+static void list_sleepers(char *text, size_t size)
+{
+    static const char joint[] = " and in ", rest[] = " and elsewhere";
+    size_t len = 0;
+    text[0] = '\0';
+    for (const struct fsp_sleeper *sleeper = TAILQ_FIRST(&sleepers); sleeper; sleeper = TAILQ_NEXT(sleeper, link)) {
+        if (len > 0 && len + sizeof joint + strlen(sleeper->line) + sizeof rest > size) {
+            snprintf(text + len, size - len, "%s", rest);
+            return;
+        }
+        len += (size_t)snprintf(text + len, size - len, "%s%s", len > 0 ? joint : "", sleeper->line);
+    }
+}
+
+static void publish(void)
+{
+    if (!watch.slot || watch.exiting)
+        return;
+    const struct fsp_sleeper *first = TAILQ_FIRST(&sleepers);
+    watch.slot->waiting_for = first ? first->departed : -1;
+    list_sleepers(watch.slot->waiting_in, sizeof watch.slot->waiting_in);
+    atomic_store_explicit(&watch.slot->sleepers, sleeper_count, memory_order_seq_cst);
+}
+
+static void note_activity(void)
+{
+    watch.stalls = 0;
+    if (watch.slot)
+        atomic_fetch_add_explicit(&watch.slot->wakeups, 1, memory_order_seq_cst);
+}
+
+farspan_status fsp_report_open(void)
+{
+    pthread_mutex_lock(&lock);
+    watch = (struct watch){.slot = fsp_node_slot(&fsp_job.node), .rank = fsp_job.rank, .checking = fsp_job.checking};
+    if (fsp_job.node.control->launcher)
+        watch.judge = SUPERVISED;
+    else if (fsp_job.size > 1)
+        watch.judge = ON_CLUSTER;
+    publish();
+    pthread_mutex_unlock(&lock);
+    return FARSPAN_OK;
+}
+
+void fsp_report_close(void)
+{
+    pthread_mutex_lock(&lock);
+    watch = (struct watch){.checking = watch.checking};
+    pthread_mutex_unlock(&lock);
+}
+
+farspan_status fsp_report_configure(void)
+{
+    size_t checking = 0;
+    farspan_status status = fsp_setting_number(FSP_SETTING_CHECK, &checking);
+    pthread_mutex_lock(&lock);
+    if (!watch.slot)
+        watch.checking = checking;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+void fsp_report_exit(void)
+{
+    pthread_mutex_lock(&lock);
+    watch.exiting = true;
+    snprintf(watch.slot->waiting_in, sizeof watch.slot->waiting_in, FSP_REPORT_EXITING);
+    pthread_mutex_unlock(&lock);
+}
+
+/* Another rank that has left, for choice one that failed; or -1, as always once this one has. */
 static int find_departed(void)
 {
+    if (!fsp_any_departure() || atomic_load_explicit(&fsp_job.left, memory_order_seq_cst)) /* See `left`. */
+        return -1;
     int found = -1;
-    for (int rank = fsp_job.size - 1; fsp_any_departure() && rank >= 0; rank--) {
+    for (int rank = fsp_job.size - 1; rank >= 0; rank--) {
         farspan_rank_state state = fsp_state_of(rank);
         if (state == FARSPAN_RANK_FAILED)
             return rank;
@@ -66,41 +181,97 @@ static int find_departed(void)
     return found;
 }
 
-static void begin_report(struct fsp_wait *wait, struct fsp_rank_slot *slot)
+/* With no memory the wait goes unreported, until its next sleep. */
+static void begin_report(struct fsp_wait *wait, int64_t now)
 {
-    wait->reported = true;
-    wait->yielding = wait->need.kind == FSP_NEEDS_ANY && fsp_tolerates_loss(&wait->need);
-    wait->stalemates = atomic_load_explicit(&slot->stalemates, memory_order_seq_cst);
-    atomic_fetch_add_explicit(&slot->yielding, wait->yielding, memory_order_seq_cst);
-    atomic_fetch_add_explicit(&slot->sleepers, 1, memory_order_seq_cst);
+    struct fsp_sleeper *sleeper = wait->sleeper = malloc(sizeof *sleeper);
+    if (!sleeper)
+        return;
+    int thread = wait->endpoint == &fsp_endpoint ? -1 : wait->endpoint->index;
+    *sleeper = (struct fsp_sleeper){.thread = thread, .departed = -1, .began_ns = now, .described_ns = now};
+    describe(wait, thread, sleeper->line);
+    if (thread < 0 && wait->need.kind == FSP_NEEDS_ANY && fsp_tolerates_loss(&wait->need)) {
+        struct fsp_rank_slot *slot = fsp_node_slot(&fsp_job.node);
+        sleeper->yielding = true;
+        sleeper->stalemates = atomic_load_explicit(&slot->stalemates, memory_order_seq_cst);
+        atomic_fetch_add_explicit(&slot->yielding, 1, memory_order_seq_cst);
+    }
+    pthread_mutex_lock(&lock);
+    struct fsp_sleeper *later = TAILQ_FIRST(&sleepers);
+    while (later && later->thread <= thread)
+        later = TAILQ_NEXT(later, link);
+    if (later)
+        TAILQ_INSERT_BEFORE(later, sleeper, link);
+    else
+        TAILQ_INSERT_TAIL(&sleepers, sleeper, link);
+    sleeper_count++;
+    note_activity();
+    publish();
+    pthread_mutex_unlock(&lock);
+}
+
+static void announce_if_long(struct fsp_sleeper *sleeper, int64_t now)
+{
+    int64_t seconds = (now - sleeper->began_ns) / NS_PER_S;
+    if (sleeper->announced || seconds < (int64_t)FIRST_PATIENCE_S << watch.long_waits)
+        return;
+    sleeper->announced = true;
+    watch.long_waits++;
+    fprintf(stderr, "farspan: rank %d has waited %d s in %s\n", watch.rank, (int)seconds, sleeper->line);
+}
+
+static void count_stall(uint64_t history)
+{
+    if (history != watch.history) {
+        watch.history = history;
+        note_activity();
+    } else if (watch.judge == SUPERVISED) {
+        atomic_fetch_add_explicit(&watch.slot->stalls, 1, memory_order_seq_cst);
+    } else if (watch.judge == ALONE && ++watch.stalls >= LONELY_STALLS) {
+        char waits[FSP_MESSAGE_SIZE - 64];
+        list_sleepers(waits, sizeof waits);
+        fsp_job_fatal(watch.slot ? "every rank is blocked\n  rank 0 waits in %s"
+                                 : "every thread is blocked\n  the process waits in %s",
+                      waits);
+    }
+}
+
+/* Brings the report up to date. Returns whether it is this thread's turn to look at the others. */
+static bool update_report(struct fsp_wait *wait, int64_t now)
+{
+    struct fsp_sleeper *sleeper = wait->sleeper;
+    char line[FSP_WAIT_TEXT_SIZE] = "";
+    describe(wait, sleeper->thread, line);
+    int departed = sleeper->thread < 0 ? find_departed() : -1;
+    if (departed >= 0 && sleeper->yielding &&
+        atomic_load_explicit(&fsp_node_slot(&fsp_job.node)->stalemates, memory_order_seq_cst) != sleeper->stalemates)
+        wait->lost = departed;
+    pthread_mutex_lock(&lock);
+    memcpy(sleeper->line, line, sizeof line);
+    sleeper->departed = departed;
+    sleeper->described_ns = now;
+    publish();
+    if (watch.judge == ON_CLUSTER && watch.checking)
+        announce_if_long(sleeper, now);
+    bool looks = watch.judge != ON_CLUSTER && (watch.checking || departed >= 0) && now - watch.looked_ns >= LOOK_NS;
+    if (looks)
+        watch.looked_ns = now;
+    pthread_mutex_unlock(&lock);
+    return looks;
 }
 
 void fsp_report_wait(struct fsp_wait *wait)
 {
-    struct fsp_rank_slot *slot = fsp_node_slot(&fsp_job.node);
     int64_t now = fsp_now_ns();
-    bool first = !wait->reported;
-    if (!first && now - wait->looked_ns < LOOK_NS)
-        return;
-    wait->looked_ns = now;
-    if (first)
-        begin_report(wait, slot);
-    int departed = first ? -1 : find_departed();
-    char line[FSP_WAIT_TEXT_SIZE];
-    describe(wait, line);
-    if (pthread_mutex_trylock(&lock) == 0) {
-        memcpy(slot->waiting_in, line, sizeof line);
-        slot->waiting_for = departed;
+    uint64_t history;
+    if (!wait->sleeper) {
+        begin_report(wait, now);
+    } else if (now - wait->sleeper->described_ns >= LOOK_NS && update_report(wait, now) &&
+               fsp_other_threads_idle(&history)) {
+        pthread_mutex_lock(&lock);
+        count_stall(history);
         pthread_mutex_unlock(&lock);
     }
-    if (departed >= 0 && wait->yielding &&
-        atomic_load_explicit(&slot->stalemates, memory_order_seq_cst) != wait->stalemates)
-        wait->lost = departed;
-    if (first || (departed < 0 && !fsp_job.checking) || !fsp_other_threads_asleep())
-        return;
-    atomic_fetch_add_explicit(&slot->stalls, 1, memory_order_seq_cst);
-    if (fsp_job.size == 1 && !fsp_job.node.control->launcher && wait->waiter.waited_ns > LONELY_WAIT_NS)
-        fsp_job_fatal("every rank is blocked\n  rank 0 waits in %s", line);
 }
 
 void fsp_report_activity(void)
@@ -110,23 +281,29 @@ void fsp_report_activity(void)
 
 void fsp_report_wait_over(struct fsp_wait *wait)
 {
-    struct fsp_rank_slot *slot = fsp_node_slot(&fsp_job.node);
-    fsp_report_activity();
-    atomic_fetch_sub_explicit(&slot->yielding, wait->yielding, memory_order_seq_cst);
-    atomic_fetch_sub_explicit(&slot->sleepers, 1, memory_order_seq_cst);
-    wait->reported = false;
+    struct fsp_sleeper *sleeper = wait->sleeper;
+    pthread_mutex_lock(&lock);
+    note_activity();
+    TAILQ_REMOVE(&sleepers, sleeper, link);
+    sleeper_count--;
+    publish();
+    pthread_mutex_unlock(&lock);
+    if (sleeper->yielding)
+        atomic_fetch_sub_explicit(&fsp_node_slot(&fsp_job.node)->yielding, 1, memory_order_seq_cst);
+    free(sleeper);
+    wait->sleeper = NULL;
 }
 
 void fsp_report_stranded(const char *call, int rank)
 {
     pthread_mutex_lock(&lock); /* For good: the first report stands. */
-    if (!fsp_job.node.control->launcher)
+    call = wait_name ? wait_name : call;
+    if (watch.judge != SUPERVISED)
         fsp_job_fatal("rank %d has %s, but rank %d still waits in %s", rank,
                       fsp_state_of(rank) == FARSPAN_RANK_FAILED ? "failed" : "finalised", fsp_job.rank, call);
-    struct fsp_rank_slot *slot = fsp_node_slot(&fsp_job.node);
-    slot->waiting_for = rank;
-    snprintf(slot->waiting_in, sizeof slot->waiting_in, "%s", call);
-    fsp_slot_set_state(slot, FSP_RANK_STRANDED);
+    watch.slot->waiting_for = rank;
+    snprintf(watch.slot->waiting_in, sizeof watch.slot->waiting_in, "%s", call);
+    fsp_slot_set_state(watch.slot, FSP_RANK_STRANDED);
     fflush(stdout);
     for (;;)
         pause();

@@ -94,8 +94,11 @@ farspan_status fsp_wait_pause(struct fsp_wait *wait)
 {
     struct fsp_waiter *waiter = &wait->waiter;
     if (wait->endpoint != &fsp_endpoint) { /* Threads deliver to each other, and never go away. */
-        if (!fsp_advance_collectives(wait->endpoint))
-            fsp_waiter_pause(waiter);
+        if (fsp_advance_collectives(wait->endpoint))
+            return FARSPAN_OK;
+        if (waiter->ticket != 0)
+            fsp_report_wait(wait);
+        fsp_waiter_pause(waiter);
         return FARSPAN_OK;
     }
     if (wait->lost >= 0) /* The condition was tried after the rank had gone, so its last act did not meet it. */
@@ -124,7 +127,7 @@ farspan_status fsp_wait_pause(struct fsp_wait *wait)
 
 void fsp_wait_tidy(struct fsp_wait *wait)
 {
-    if (wait->reported)
+    if (wait->sleeper)
         fsp_report_wait_over(wait);
     if (wait->polling) {
         set_polling(wait, false);

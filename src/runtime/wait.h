@@ -33,12 +33,9 @@ struct fsp_wait {
     struct fsp_endpoint *endpoint;
     const char *call;
     struct fsp_need need;
-    int lost;     /* A needed rank that had gone before the condition was last tried, or -1. */
-    bool polling; /* We are among our slot's `pollers`. */
-    /* For runtime/report.c. */
-    bool reported, yielding;
-    uint32_t stalemates;
-    int64_t looked_ns;
+    int lost;                    /* A needed rank that had gone before the condition was last tried, or -1. */
+    bool polling;                /* We are among our slot's `pollers`. */
+    struct fsp_sleeper *sleeper; /* Once it has slept: see runtime/report.c. */
 };
 
 static inline struct fsp_need fsp_need_rank(int rank)
@@ -76,7 +73,7 @@ void fsp_wait_tidy(struct fsp_wait *wait);
 
 static inline void fsp_wait_end(struct fsp_wait *wait)
 {
-    if (wait->polling || wait->reported)
+    if (wait->polling || wait->sleeper)
         fsp_wait_tidy(wait);
 }
 

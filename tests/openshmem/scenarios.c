@@ -113,6 +113,28 @@ static void early_return(const char *argument)
     shmem_finalize();
 }
 
+/* Each PE waits in another routine. PE 0 holds the lock. */
+static void deadlock(const char *argument)
+{
+    static long lock;
+    (void)argument;
+    shmem_init();
+    int pe = shmem_my_pe();
+    if (pe == 0)
+        shmem_set_lock(&lock);
+    shmem_barrier_all();
+    if (pe == 0)
+        shmem_long_wait_until(&word, SHMEM_CMP_EQ, 1);
+    else if (pe == 1)
+        shmem_set_lock(&lock);
+    else if (pe == 2)
+        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &word, &word, 1);
+    else if (pe == 3)
+        shmem_free(shmem_malloc(8));
+    else
+        shmem_sync(0, 2, 2, work);
+}
+
 /* The lines stay in each PE's buffer. */
 static void global_exit(const char *argument)
 {
@@ -238,7 +260,7 @@ int main(int argc, char **argv)
         {"capacity", capacity},         {"implicit_finalization", implicit_finalization},
         {"accessible", accessible},     {"misuse", misuse},
         {"too_early", misuse_routine},  {"too_late", too_late},
-        {"short_block", short_block},
+        {"short_block", short_block},   {"deadlock", deadlock},
     };
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0) {

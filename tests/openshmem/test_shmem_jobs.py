@@ -80,7 +80,13 @@ def test_a_pe_that_returns_early_never_hangs_the_job():
     assert output_of(oshrun(3, SCENARIOS, "early_return")) == []
     result = oshrun(3, SCENARIOS, "early_return", "wait")
     assert result.returncode == 1
-    assert "rank 2 has exited" in result.stderr
+    assert re.search(r"rank 2 has exited, but rank \d still waits in shmem_barrier_all\n", result.stderr)
+
+
+def test_a_deadlock_is_reported_in_the_standards_names():
+    result = oshrun(5, SCENARIOS, "deadlock", env={"FARSPAN_CHECK": "1"})
+    routines = ["long_wait_until", "set_lock", "long_sum_reduce", "malloc", "sync"]
+    assert re.findall(r"waits in shmem_(\w+)", result.stderr) == routines, result.stderr
 
 
 @pytest.mark.parametrize("status", [0, 7])

@@ -12,12 +12,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { LONG = 100000 };
 
-static farspan_team *team;
-static farspan_window *window;
+static farspan_team *team, *aside;
+static farspan_role *everyone;
+static farspan_window *window; /* Each rank holds the lock of its own part. */
 static farspan_handler handler;
 static uint64_t *words; /* Two signals, and then a lock for each rank, which holds it. */
 static char buffer[2 * LONG];
@@ -43,10 +45,36 @@ static farspan_status hang(void *context, int source, const void *args, size_t l
     return FARSPAN_OK;
 }
 
-static farspan_status join_collective(const char *call, int peer)
+/* The collectives that make or free something. */
+static farspan_status join_making(const char *call)
 {
+    static const int ranks[] = {0, 1, 2, 3, 4, 5, 6, 7};
     void *block;
     farspan_team *child;
+    farspan_window *another;
+    if (is(call, "team_split"))
+        return farspan_team_split(team, 0, 0, &child);
+    if (is(call, "team_create"))
+        return farspan_team_create(team, ranks, farspan_size(), &child);
+    if (is(call, "team_alloc"))
+        return farspan_team_alloc(team, 0, 8, false, &block);
+    if (is(call, "heap_free"))
+        return farspan_heap_free(NULL);
+    if (is(call, "shared_broadcast"))
+        return farspan_shared_broadcast(buffer, LONG, 0, FARSPAN_INTERLEAVED, &block, NULL);
+    if (is(call, "window_allocate"))
+        return farspan_window_allocate(team, 8, &another);
+    if (is(call, "window_destroy"))
+        return farspan_window_destroy(window);
+    if (is(call, "role_register"))
+        return farspan_role_register("last", &(farspan_role_rule){.kind = FARSPAN_ROLE_LAST}, NULL);
+    if (is(call, "handler_register"))
+        return farspan_handler_register(hang, NULL, &(farspan_handler){0});
+    return farspan_fail(FARSPAN_ERR_ARG, "there is no call '%s'", call);
+}
+
+static farspan_status join_collective(const char *call, int peer)
+{
     farspan_request *request;
     size_t lens[8] = {0};
     if (is(call, "barrier"))
@@ -55,27 +83,40 @@ static farspan_status join_collective(const char *call, int peer)
         return farspan_broadcast(team, buffer, LONG, peer);
     if (is(call, "allreduce"))
         return farspan_allreduce(team, buffer, buffer, LONG, FARSPAN_U8, FARSPAN_SUM);
+    if (is(call, "scan"))
+        return farspan_scan(team, buffer, buffer, LONG, FARSPAN_U8, FARSPAN_SUM);
+    if (is(call, "gather"))
+        return farspan_gather(team, buffer, buffer + LONG, 1000, peer);
+    if (is(call, "allgather"))
+        return farspan_allgather(team, buffer, buffer + LONG, 1000);
     if (is(call, "alltoallv"))
         return farspan_alltoallv(team, NULL, lens, NULL, NULL, lens, NULL);
-    if (is(call, "team_split"))
-        return farspan_team_split(team, 0, 0, &child);
-    if (is(call, "team_alloc"))
-        return farspan_team_alloc(team, 0, 8, false, &block);
     if (is(call, "window_barrier"))
         return farspan_window_barrier(window);
-    check(farspan_barrier_start(team, &request));
+    if (is(call, "barrier_start"))
+        check(farspan_barrier_start(team, &request));
+    else if (is(call, "allreduce_start"))
+        check(farspan_allreduce_start(team, buffer, buffer, LONG, FARSPAN_U8, FARSPAN_SUM, &request));
+    else
+        return join_making(call);
     return farspan_request_wait(&request, NULL);
 }
 
-static farspan_status wait_for_either(int peer)
+static farspan_status wait_for_two(int peer, bool both)
 {
     farspan_request *requests[2];
     size_t index;
     for (int tag = 0; tag < 2; tag++)
         check(farspan_receive_start(team, peer, tag, NULL, 0, &requests[tag]));
-    farspan_status status = farspan_request_wait_any(requests, 2, &index, NULL);
-    farspan_request_wait_all(requests, 2, NULL);
-    return status;
+    farspan_status either = both ? FARSPAN_OK : farspan_request_wait_any(requests, 2, &index, NULL);
+    farspan_status all = farspan_request_wait_all(requests, 2, NULL);
+    return both ? all : either;
+}
+
+static bool never(void *context)
+{
+    (void)context;
+    return false;
 }
 
 static farspan_status access_until_refused(const char *call, int peer)
@@ -102,8 +143,20 @@ static farspan_status block_in(const char *call, int peer)
         farspan_status status = farspan_send_as(team, peer, 7, "x", 1, FARSPAN_SEND_BUFFERED);
         return status == FARSPAN_OK ? farspan_buffer_detach(NULL, NULL) : status;
     }
-    if (is(call, "request_wait_any"))
-        return wait_for_either(peer);
+    if (is(call, "send_receive"))
+        return farspan_send_receive(team, peer, 7, buffer, LONG, peer, 7, buffer + LONG, LONG, NULL);
+    if (is(call, "role_send"))
+        return farspan_role_send(everyone, peer, 7, buffer, LONG);
+    if (is(call, "role_receive") || is(call, "role_receive-any"))
+        return farspan_role_receive(everyone, is(call, "role_receive") ? peer : FARSPAN_ANY_RANK, 7, NULL, 0, NULL);
+    if (is(call, "request_wait_any") || is(call, "request_wait_all"))
+        return wait_for_two(peer, is(call, "request_wait_all"));
+    if (is(call, "wait_until"))
+        return farspan_wait_until(peer, never, NULL);
+    if (is(call, "window_lock"))
+        return farspan_window_lock(window, peer);
+    if (is(call, "finalize"))
+        return farspan_finalize();
     if (is(call, "signal_wait"))
         return farspan_signal_wait(peer, words, FARSPAN_CMP_EQ, 1, NULL);
     if (is(call, "sync_with"))
@@ -123,6 +176,10 @@ static void *end_soon(void *context)
     usleep(10000);
     if (is(ending, "kill"))
         raise(SIGKILL);
+    if (is(ending, "sigabrt")) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        abort();
+    }
     if (is(ending, "abort"))
         farspan_abort(5);
     if (is(ending, "fail"))
@@ -131,7 +188,9 @@ static void *end_soon(void *context)
         check(farspan_finalize());
     while (is(ending, "hang"))
         pause();
-    _exit(is(ending, "exit7") ? 7 : 0);
+    if (is(ending, "_exit0"))
+        _exit(0);
+    exit(is(ending, "exit7") ? 7 : 0);
 }
 
 static void go_on(farspan_status status, double seconds, int victim)
@@ -167,7 +226,10 @@ int main(int argc, char **argv)
     check(farspan_init());
     int rank = farspan_rank(), size = farspan_size(), victim = (int)strtol(argv[2], NULL, 10);
     check(farspan_team_split(farspan_team_world(), 0, 0, &team));
+    check(farspan_team_split(farspan_team_world(), 0, 0, &aside));
+    check(farspan_role_register("everyone", &(farspan_role_rule){.kind = FARSPAN_ROLE_REST}, &everyone));
     check(farspan_window_allocate(team, 8, &window));
+    check(farspan_window_lock(window, rank));
     check(farspan_handler_register(hang, NULL, &handler));
     check(farspan_heap_alloc_zeroed(2 + (size_t)size, sizeof *words, (void **)&words));
     for (int home = 0; home < size; home++)
@@ -183,8 +245,8 @@ int main(int argc, char **argv)
     else if (rank == victim && !is(argv[3], "barrier"))
         end_soon(argv[3]);
     double start = farspan_time();
-    farspan_status status = (rank == victim) != inside ? farspan_barrier(farspan_team_world())
-                                                       : block_in(argv[1], inside ? (victim + 1) % size : victim);
+    farspan_status status =
+        (rank == victim) != inside ? farspan_barrier(aside) : block_in(argv[1], inside ? (victim + 1) % size : victim);
     go_on(status, farspan_time() - start, victim);
     check(farspan_finalize());
     return 0;

@@ -15,6 +15,8 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FARSPAN_BUILD_DIR", SOURCE / "build"))
 FARSPAN = BUILD / "bin" / "farspan"
 SCENARIOS = BUILD / "tests" / "scenarios"
+BLOCKING = BUILD / "tests" / "blocking"
+LAYOUTS = {"one node": {}, "pretend nodes": {"FARSPAN_PRETEND_NODES": "2"}}
 TIME_LIMIT = 60
 
 needs_plain_build = pytest.mark.skipif(

@@ -15,6 +15,8 @@
 
 enum { LONG_US = 1200000 }; /* Longer than the launcher takes to end a job, or to find a deadlock. */
 
+enum { LONG_MESSAGE = 100000 };
+
 static uint64_t *flag;
 
 static void check(farspan_status status)
@@ -113,11 +115,42 @@ static void carry_on(const char *others, int victim)
     }
 }
 
+/* Rank 0 exits while the others still need its private memory. */
+static int exit_early(void)
+{
+    static char attached[2 * LONG_MESSAGE], message[LONG_MESSAGE], exposed[8] = "window";
+    farspan_team *world = farspan_team_world();
+    farspan_window *window;
+    check(farspan_window_create(world, exposed, sizeof exposed, &window));
+    if (farspan_rank() == 0) {
+        strcpy(message + LONG_MESSAGE / 2, "message");
+        check(farspan_buffer_attach(attached, sizeof attached));
+        check(farspan_send_as(world, 1, 0, message, sizeof message, FARSPAN_SEND_BUFFERED));
+        return 0;
+    }
+    for (farspan_rank_state state = FARSPAN_RANK_RUNNING; state == FARSPAN_RANK_RUNNING; usleep(50000))
+        check(farspan_rank_query(0, &state));
+    char got[sizeof exposed];
+    check(farspan_receive(world, 0, 0, message, sizeof message, NULL));
+    check(farspan_window_get(window, 0, 0, got, sizeof got));
+    printf("%s %s\n", message + LONG_MESSAGE / 2, got);
+    return 0;
+}
+
+static void say_goodbye(void)
+{
+    puts("goodbye");
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
         return 97;
+    if (is(argv[1], "early"))
+        atexit(say_goodbye);
     check(farspan_init());
+    if (is(argv[1], "early"))
+        return exit_early();
     int rank = farspan_rank(), victim = is(argv[2], "all") ? rank : (int)strtol(argv[2], NULL, 10);
     check(farspan_heap_alloc_zeroed(2, sizeof *flag, (void **)&flag));
     flag[1] = 100 + (uint64_t)rank;

@@ -2,9 +2,10 @@
 
 import os
 import signal
+import subprocess
 
 import pytest
-from jobs import FARSPAN, SCENARIOS, TIME_LIMIT, execute, output_of, run, started
+from jobs import FARSPAN, LAYOUTS, SCENARIOS, TIME_LIMIT, execute, output_of, run, started
 
 CALLS = {
     "barrier": "farspan_barrier",
@@ -75,13 +76,22 @@ def test_a_wait_that_someone_can_still_end_is_no_deadlock(others):
     assert output_of(scenario("exit0", 2, others)) == []
 
 
-def test_a_status_after_finalising_kills_nobody_and_is_quiet_if_all_give_it():
-    result = scenario("finalize3", 1, "linger")
-    assert (result.returncode, result.stdout) == (3, "flushed\n" * 2)
-    assert "rank 1 " in result.stderr
-    assert "status 3 after finalising" in result.stderr
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_rank_that_exits_with_0_still_serves_its_buffered_messages_and_private_windows(layout):
+    result = run("-n", 2, SCENARIOS, "early", 0, "", env=LAYOUTS[layout])
+    assert output_of(result) == ["goodbye", "goodbye", "message window"]
+
+
+def test_a_status_after_finalising_is_named_at_once_and_kills_nobody():
+    named = f"farspan: rank 1 ({SCENARIOS}) exited with status 3 after finalising"
+    result = run("-n", 3, SCENARIOS, "finalize3", 1, "linger", stderr=subprocess.STDOUT)
+    assert (result.returncode, result.stdout.splitlines()) == (3, [named, "flushed", "flushed"])
+
+
+def test_a_status_that_all_give_is_named_once():
     result = scenario("finalize3", "all", "finalize")
-    assert (result.returncode, result.stderr) == (3, "")
+    assert result.returncode == 3
+    assert only_message(result).endswith("exited with status 3 after finalising")
 
 
 def test_abort_without_a_launcher_flushes_and_exits():

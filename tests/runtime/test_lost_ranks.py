@@ -1,19 +1,28 @@
-"""A rank that ends while ranks wait in any blocking call; deadlocks; timeouts; and going on without a rank."""
+"""A rank that ends while ranks wait in any blocking call; timeouts; and going on without a rank.
 
+With FARSPAN_TEST_FULL=1 each rank ends in each way during each call. Otherwise each test takes a sample of that.
+"""
+
+import itertools
+import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from jobs import BUILD, FARSPAN, SCENARIOS, execute, needs_plain_build, output_of, run, started
+from jobs import BLOCKING, BUILD, FARSPAN, LAYOUTS, SCENARIOS, needs_plain_build, output_of, run, started
 
-BLOCKING = BUILD / "tests" / "blocking"
-COLLECTIVES = ["barrier", "broadcast", "allreduce", "alltoallv", "team_split", "team_alloc", "window_barrier"]
-OTHER_WAITS = ["barrier_start", "receive", "receive-any", "probe", "send", "send_as", "buffer_detach"]
-WAITS = [*COLLECTIVES, *OTHER_WAITS, "request_wait_any", "signal_wait", "sync_with", "lock_acquire"]
+FULL = os.environ.get("FARSPAN_TEST_FULL", "0") not in ("", "0")
+WAITS = [
+    *["barrier", "broadcast", "allreduce", "scan", "gather", "allgather", "alltoallv", "window_barrier"],
+    *["barrier_start", "allreduce_start", "team_split", "team_create", "team_alloc", "heap_free", "shared_broadcast"],
+    *["window_allocate", "window_destroy", "role_register", "handler_register"],
+    *["receive", "receive-any", "probe", "send", "send_as", "send_receive", "buffer_detach"],
+    *["role_send", "role_receive", "role_receive-any", "request_wait_any", "request_wait_all"],
+    *["signal_wait", "wait_until", "sync_with", "lock_acquire", "window_lock"],
+]
 CALLS = [*WAITS, "active_call"]
-LAYOUTS = {"one node": {}, "pretend nodes": {"FARSPAN_PRETEND_NODES": "2"}}
 
 
 def run_all(cases, *options, ranks=3, env=None):
@@ -23,28 +32,39 @@ def run_all(cases, *options, ranks=3, env=None):
         return list(zip(cases, results, strict=True))
 
 
-def rotating(calls, endings, ranks=3):
-    """Every call with every ending, and over those endings with each rank as the victim."""
-    return [(call, (i + j) % ranks, ending) for i, call in enumerate(calls) for j, ending in enumerate(endings)]
+def cases_of(calls, endings, ranks=3):
+    """The product; or each call once, with the endings and the victims in turn."""
+    if FULL:
+        return list(itertools.product(calls, range(ranks), endings))
+    return [(call, (i + i // len(endings)) % ranks, endings[i % len(endings)]) for i, call in enumerate(calls)]
 
 
 @pytest.mark.parametrize("where", ["", "in-"])
 def test_a_rank_that_dies_ends_the_job_whoever_is_in_whichever_call(where):
-    causes = {"exit7": (7, "exited with status 7"), "abort": (5, "aborted the job"), "kill": (137, "was killed")}
-    for (call, victim, ending), result in run_all(rotating(CALLS, [where + ending for ending in causes])):
-        status, cause = causes[ending.removeprefix("in-")]
-        assert (result.returncode, result.stdout) == (status, ""), call
-        assert result.stderr.startswith(f"farspan: rank {victim} ({BLOCKING}) {cause}"), call
+    causes = {
+        "exit7": (7, "exited with status 7"),
+        "abort": (5, "aborted the job"),
+        "sigabrt": (134, "was killed by signal 6"),
+        "kill": (137, "was killed by signal 9"),
+    }
+    calls = CALLS if where else [*CALLS, "finalize"]  # The others' barrier would not wait for a finalising victim.
+    for case, result in run_all(cases_of(calls, [where + ending for ending in causes])):
+        status, cause = causes[case[2].removeprefix("in-")]
+        assert (result.returncode, result.stdout) == (status, ""), (case, result.stderr)
+        assert result.stderr.startswith(f"farspan: rank {case[1]} ({BLOCKING}) {cause}"), (case, result.stderr)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_waiting_for_a_rank_that_has_left_names_it_and_the_call(layout):
-    cases = [*rotating(WAITS, ["exit0", "finalize"]), ("active_call", 1, "in-exit0"), ("receive", 0, "fail")]
-    for (call, victim, ending), result in run_all(cases, env=LAYOUTS[layout]):
-        waited_in = "barrier" if ending == "in-exit0" else call.removesuffix("-any")
-        assert (result.returncode, result.stdout) == (1, ""), call
-        pattern = rf"farspan: rank {victim} has \w+, but rank \d still waits in farspan_{waited_in}\n"
-        assert re.match(pattern, result.stderr), (call, result.stderr)
+    verbs = {"exit0": "exited", "_exit0": "exited", "finalize": "finalised", "fail": "failed"}
+    cases = [*cases_of(WAITS, ["exit0", "_exit0", "finalize"]), ("active_call", 1, "in-_exit0"), ("receive", 0, "fail")]
+    for case, result in run_all(cases, env=LAYOUTS[layout]):
+        call, victim, ending = case
+        waited_in = {"active_call": "barrier", "request_wait_all": "receive_start"}.get(call, call.removesuffix("-any"))
+        assert (result.returncode, result.stdout) == (1, ""), (case, result.stderr)
+        verb = verbs[ending.removeprefix("in-")]
+        pattern = rf"farspan: rank {victim} has {verb}, but rank \d still waits in farspan_{waited_in}\n"
+        assert re.match(pattern, result.stderr), (case, result.stderr)
 
 
 def assert_survived(case, result, ranks, state, status):
@@ -55,45 +75,24 @@ def assert_survived(case, result, ranks, state, status):
 
 @pytest.mark.parametrize(("layout", "ranks"), [("one node", 3), ("pretend nodes", 5)])
 def test_survivors_of_a_death_get_an_error_from_every_call_and_form_a_team(layout, ranks):
-    cases = rotating([*CALLS, "put", "window_get"], ["kill"], ranks) + rotating(["barrier", "send"], ["in-kill"])
+    statuses = {"kill": 137, "exit7": 7, "in-kill": 137}
+    cases = cases_of([*CALLS, "put", "window_get"], ["kill", "exit7"], ranks)
+    cases += cases_of(WAITS if FULL else ["barrier", "send"], ["in-kill"], ranks)
     for case, result in run_all(cases, "--keep-going", ranks=ranks, env=LAYOUTS[layout]):
-        assert_survived(case, result, ranks, 2, 137)
-        assert re.fullmatch(rf"farspan: rank {case[1]} .* was killed .*; the others go on\n", result.stderr)
+        assert_survived(case, result, ranks, 2, statuses[case[2]])
+        assert re.fullmatch(rf"farspan: rank {case[1]} .*; the others go on\n", result.stderr), (case, result.stderr)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_ranks_that_ask_to_survive_go_on_after_one_fails_or_stops(layout):
-    cases = rotating(["allreduce", "barrier_start", "receive", "sync_with", "lock_acquire"], ["fail", "finalize"], 6)
-    for case, result in run_all([*cases, ("put", 0, "fail")], ranks=6, env={"SURVIVE": "1", **LAYOUTS[layout]}):
-        assert_survived(case, result, 6, 2 if case[2] == "fail" else 1, 0)
+    calls = WAITS if FULL else ["allreduce", "barrier_start", "receive", "sync_with", "lock_acquire", "window_lock"]
+    cases = [*cases_of(calls, ["fail", "finalize", "exit0"], 4), ("put", 0, "fail")]
+    for case, result in run_all(cases, ranks=4, env={"SURVIVE": "1", **LAYOUTS[layout]}):
+        assert_survived(case, result, 4, 2 if case[2] == "fail" else 1, 0)
 
 
 def test_an_abort_ends_the_job_even_under_keep_going():
     assert run("-n", 3, "--keep-going", BLOCKING, "barrier", 1, "abort").returncode == 5
-
-
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_checking_reports_a_deadlock(layout):
-    result = run("-n", 4, BLOCKING, "receive", 0, "barrier", env={"FARSPAN_CHECK": " Yes", **LAYOUTS[layout]})
-    assert (result.returncode, result.stderr.splitlines()) == (
-        1,
-        [
-            "farspan: every rank is blocked",
-            "  rank 0 waits in farspan_barrier for " + ("ranks 1, 2, 3" if layout == "one node" else "rank 1"),
-            "  ranks 1 to 3 wait in farspan_receive for rank 0 with tag 7",
-        ],
-    )
-
-
-def test_checking_works_with_no_launcher():
-    result = execute(SCENARIOS, "none", 9, "wait-any", env={"FARSPAN_CHECK": "1"})
-    assert result.returncode == 1
-    assert result.stderr.endswith("blocked\n  rank 0 waits in farspan_signal_wait for any rank\n")
-
-
-@pytest.mark.parametrize("others", ["late-rank", "late-thread"])
-def test_checking_leaves_a_slow_job_alone(others):
-    assert output_of(run("-n", 3, SCENARIOS, "none", 3, others, env={"FARSPAN_CHECK": "1"})) == []
 
 
 def test_a_timeout_says_what_each_rank_was_doing():

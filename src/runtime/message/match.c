@@ -1,5 +1,6 @@
 #include "runtime/message/match.h"
 
+#include "base/reserve.h"
 #include "runtime/memory/segment.h"
 
 #include <stdlib.h>
@@ -41,7 +42,7 @@ void fsp_endpoint_open(struct fsp_endpoint *endpoint, int index, struct fsp_even
 
 void fsp_endpoint_close(struct fsp_endpoint *endpoint)
 {
-    for (struct fsp_arrival *arrival; (arrival = TAILQ_FIRST(&endpoint->arrivals)); free(arrival))
+    for (struct fsp_arrival *arrival; (arrival = TAILQ_FIRST(&endpoint->arrivals)); fsp_vital_free(arrival))
         TAILQ_REMOVE(&endpoint->arrivals, arrival, in_order);
 }
 
@@ -152,7 +153,7 @@ static farspan_request *take_posted(struct fsp_endpoint *endpoint, const struct 
 
 static struct fsp_arrival *copy_arrival(const struct envelope *envelope, const void *payload, size_t len)
 {
-    struct fsp_arrival *arrival = malloc(sizeof *arrival + len);
+    struct fsp_arrival *arrival = fsp_vital_alloc(sizeof *arrival + len);
     if (!arrival)
         fsp_job_fatal("there is no memory for the messages that have not been received yet");
     arrival->envelope = *envelope;
@@ -182,7 +183,7 @@ static void arrive(struct fsp_endpoint *endpoint, const struct envelope *envelop
     fsp_spin_unlock(&endpoint->lock);
     if (request) {
         accept_message(request, envelope, payload);
-        free(arrival);
+        fsp_vital_free(arrival);
     } else { /* For a probe. */
         atomic_thread_fence(memory_order_seq_cst);
         fsp_event_notify(endpoint->doorbell);
@@ -209,8 +210,6 @@ static uint64_t context_of(const struct fsp_route *route)
 struct fsp_need fsp_route_need(const struct fsp_route *route)
 {
     const farspan_team *team = route->team;
-    if (team->endpoint != &fsp_endpoint)
-        return (struct fsp_need){0};
     bool any = route->peer == FARSPAN_ANY_RANK;
     bool collective = route->channel == FSP_CHANNEL_COLLECTIVE || route->channel == FSP_CHANNEL_NONBLOCKING;
     return (struct fsp_need){.kind = any ? FSP_NEEDS_ANY : FSP_NEEDS_RANK,
@@ -315,7 +314,7 @@ void fsp_receive_post(const struct fsp_route *route, void *buffer, size_t capaci
     fsp_spin_unlock(&endpoint->lock);
     if (arrival) {
         accept_message(request, &arrival->envelope, arrival->payload);
-        free(arrival);
+        fsp_vital_free(arrival);
     }
 }
 

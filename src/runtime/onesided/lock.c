@@ -95,7 +95,7 @@ static farspan_status try_lock(const char *call, struct fsp_place lock, bool *ac
     bool vacant = serving(word) == word >> NEXT_SHIFT;
     if (vacant && (status = fsp_far_atomic(call, lock, &claim, &seen)) != FARSPAN_OK)
         return status;
-    if (fsp_is_rank(holder_of(word)) && fsp_has_ended(holder_of(word)) &&
+    if (fsp_is_rank(holder_of(word)) && fsp_any_departure() && fsp_state_of(holder_of(word)) != FARSPAN_RANK_RUNNING &&
         apply(call, lock, FARSPAN_NO_OP, 0, &seen) == FARSPAN_OK && seen == word)
         return fsp_lose(call, holder_of(word));
     *acquired = vacant && seen == word;
@@ -133,17 +133,22 @@ static farspan_status find_lock(const char *call, int home, const uint64_t *lock
     return status == FARSPAN_OK ? fsp_check_aligned(call, (uintptr_t)lock, sizeof *lock) : status;
 }
 
-/* This and the release first try a mapped lock with one atomic, which is seq_cst like all on the word. */
-farspan_status farspan_lock_acquire(int home, uint64_t *lock)
+/* Takes a lock that is mapped and vacant, with one atomic. That is seq_cst, like all on the word. */
+static inline bool take_vacant(int home, uint64_t *lock)
 {
     _Atomic uint64_t *mapped = fsp_locate_word(home, lock, sizeof *lock);
-    if (mapped && fsp_check_may_wait(__func__) == FARSPAN_OK) {
-        uint64_t word = atomic_load_explicit(mapped, memory_order_seq_cst);
-        if (serving(word) == word >> NEXT_SHIFT &&
-            atomic_compare_exchange_strong_explicit(mapped, &word, word + claim_step(), memory_order_seq_cst,
-                                                    memory_order_seq_cst))
-            return FARSPAN_OK;
-    }
+    if (!mapped)
+        return false;
+    uint64_t word = atomic_load_explicit(mapped, memory_order_seq_cst);
+    return serving(word) == word >> NEXT_SHIFT &&
+           atomic_compare_exchange_strong_explicit(mapped, &word, word + claim_step(), memory_order_seq_cst,
+                                                   memory_order_seq_cst);
+}
+
+farspan_status farspan_lock_acquire(int home, uint64_t *lock)
+{
+    if (fsp_check_may_wait(__func__) == FARSPAN_OK && take_vacant(home, lock))
+        return FARSPAN_OK;
     struct fsp_place place;
     farspan_status status = find_lock(__func__, home, lock, &place);
     return status == FARSPAN_OK ? fsp_lock_acquire(__func__, place, NULL) : status;
@@ -151,6 +156,10 @@ farspan_status farspan_lock_acquire(int home, uint64_t *lock)
 
 farspan_status farspan_lock_try(int home, uint64_t *lock, bool *acquired)
 {
+    if (acquired && take_vacant(home, lock)) {
+        *acquired = true;
+        return FARSPAN_OK;
+    }
     struct fsp_place place;
     farspan_status status = find_lock(__func__, home, lock, &place);
     if (status == FARSPAN_OK)

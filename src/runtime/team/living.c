@@ -1,6 +1,7 @@
 /* Going on without the members that have gone. A rank is never taken for lost while it runs, which makes agreement
  * simple: each in turn tells the later ones its view, and they adopt it. All who outlast that hold the view of the
  * first of them. */
+#include "base/reserve.h"
 #include "runtime/departure.h"
 #include "runtime/message/match.h"
 #include "runtime/transport/far.h"
@@ -63,7 +64,7 @@ farspan_status farspan_team_shrink(farspan_team *team, farspan_team **living)
     farspan_status status = fsp_team_check(team, __func__);
     if (status != FARSPAN_OK)
         return status;
-    int *ranks = malloc((size_t)team->size * (sizeof *ranks + sizeof(bool)) + sizeof(bool));
+    int *ranks = fsp_vital_alloc((size_t)team->size * (sizeof *ranks + sizeof(bool)) + sizeof(bool));
     if (!ranks)
         fsp_job_fatal("%s: no memory for a list of %d ranks", __func__,
                       team->size); /* The others would wait for ever. */
@@ -82,7 +83,7 @@ farspan_status farspan_team_shrink(farspan_team *team, farspan_team **living)
             break;
         agree(__func__, team, status == FARSPAN_OK, view);
     } while (!view[team->size]);
-    free(ranks);
+    fsp_vital_free(ranks);
     if (status == FARSPAN_OK)
         *living = formed;
     return status;

@@ -20,13 +20,18 @@ static farspan_status make_list(const char *call, int count, int **ranks)
     return FARSPAN_OK;
 }
 
+static bool is_listed(int rank, const int *ranks, int count)
+{
+    while (count > 0 && ranks[count - 1] != rank)
+        count--;
+    return count > 0;
+}
+
 /* Ends a split, once the parent has agreed to it: a member that is listed forms its team, and all fail if any does. */
 static farspan_status conclude(const struct fsp_call *call, farspan_team *parent, const int *ranks, int count,
                                farspan_team **result)
 {
-    bool listed = false;
-    for (int i = 0; i < count; i++)
-        listed |= ranks[i] == parent->rank;
+    bool listed = is_listed(parent->rank, ranks, count);
     farspan_team *team = NULL;
     farspan_status status =
         listed ? fsp_team_form(fsp_call_name(call), parent, ranks, count, false, &team) : FARSPAN_OK;
@@ -122,25 +127,38 @@ farspan_status farspan_team_split_2d(farspan_team *parent, int width, farspan_te
     return status;
 }
 
+/* The first rank that is listed twice, or -1. It allocates nothing: a member that failed alone would leave the others
+ * waiting. */
+static int find_repeat(const int *ranks, int count, int size)
+{
+    enum { BAND = 4096 };
+    for (int start = 0; start < size; start += BAND) {
+        bool listed[BAND] = {0};
+        for (int i = 0; i < count; i++) {
+            int place = ranks[i] - start;
+            if (place < 0 || place >= BAND)
+                continue;
+            if (listed[place])
+                return ranks[i];
+            listed[place] = true;
+        }
+    }
+    return -1;
+}
+
 static farspan_status check_list(const char *call, const farspan_team *parent, const int *ranks, int count)
 {
     if (!ranks || count < 1)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: %d ranks at %p make no team", call, count, (const void *)ranks);
-    bool *listed = calloc((size_t)parent->size, sizeof *listed);
-    if (!listed)
-        return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for a list of %d ranks", call, parent->size);
-    farspan_status status = FARSPAN_OK;
-    for (int i = 0; i < count && status == FARSPAN_OK; i++)
+    for (int i = 0; i < count; i++)
         if (ranks[i] < 0 || ranks[i] >= parent->size)
-            status = farspan_fail(FARSPAN_ERR_RANK, "%s: rank %d is not in 0..%d", call, ranks[i], parent->size - 1);
-        else if (listed[ranks[i]])
-            status = farspan_fail(FARSPAN_ERR_ARG, "%s: rank %d is listed twice", call, ranks[i]);
-        else
-            listed[ranks[i]] = true;
-    if (status == FARSPAN_OK && !listed[parent->rank])
-        status = farspan_fail(FARSPAN_ERR_ARG, "%s: the caller, rank %d, is not listed", call, parent->rank);
-    free(listed);
-    return status;
+            return farspan_fail(FARSPAN_ERR_RANK, "%s: rank %d is not in 0..%d", call, ranks[i], parent->size - 1);
+    int repeat = find_repeat(ranks, count, parent->size);
+    if (repeat >= 0)
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: rank %d is listed twice", call, repeat);
+    if (!is_listed(parent->rank, ranks, count))
+        return farspan_fail(FARSPAN_ERR_ARG, "%s: the caller, rank %d, is not listed", call, parent->rank);
+    return FARSPAN_OK;
 }
 
 farspan_status farspan_team_create(farspan_team *parent, const int *ranks, int count, farspan_team **team)

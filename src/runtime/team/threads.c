@@ -1,10 +1,14 @@
 /* Teams of one process's threads. Each member has an endpoint of its own, and delivers straight to the others'. */
 #include "base/system.h"
+#include "runtime/report.h"
 #include "runtime/team/team.h"
 
 #include <farspan/executor.h>
 
 #include <stdlib.h>
+
+/* A wait in a blocking collective has to look after the non-blocking ones now and then. */
+enum { NAP_NS = 10000000 };
 
 struct fsp_circle {
     _Atomic int handles; /* The last to let go must see what the others did: acq_rel. */
@@ -32,12 +36,9 @@ void fsp_circle_release(struct fsp_circle *circle)
 
 static farspan_status create_circle(int count, struct fsp_circle **result)
 {
-    enum {
-        NAP_NS = 10000000
-    }; /* A wait in a blocking collective has to look after the non-blocking ones now and then. */
     struct fsp_wait_policy policy;
     farspan_status status = fsp_wait_policy_init(count > fsp_allowed_cpus(), &policy);
-    if (status != FARSPAN_OK)
+    if (status != FARSPAN_OK || (status = fsp_report_configure()) != FARSPAN_OK)
         return status;
     policy.nap_ns = NAP_NS;
     struct fsp_circle *circle = aligned_alloc(

@@ -1,5 +1,6 @@
 /* What the ranks wait for, from their slots: see runtime/report.h, with which these seq_cst accesses pair. */
 #include "job.h"
+#include "runtime/report.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,14 @@ bool fsp_job_has_left(const struct fsp_launched_job *job, int rank)
 {
     enum fsp_rank_state state = fsp_slot_state(fsp_job_slot(job, rank));
     return state == FSP_RANK_FINALIZING || state == FSP_RANK_EXITED;
+}
+
+bool fsp_job_has_exited(const struct fsp_launched_job *job, int rank)
+{
+    struct fsp_rank_slot *slot = fsp_job_slot(job, rank);
+    enum fsp_rank_state state = fsp_slot_state(slot);
+    return state == FSP_RANK_EXITED || (state == FSP_RANK_FINALIZING &&
+                                        memcmp(slot->waiting_in, FSP_REPORT_EXITING, sizeof FSP_REPORT_EXITING) == 0);
 }
 
 static void mark_counters(struct fsp_launched_job *job)
@@ -72,7 +81,7 @@ static struct doing find_doing(const struct fsp_launched_job *job, int rank)
         return (struct doing){"has", "have", "not called farspan_init"};
     if (atomic_load_explicit(&slot->failed, memory_order_seq_cst))
         return (struct doing){"has", "have", "failed"};
-    if (state == FSP_RANK_EXITED)
+    if (fsp_job_has_exited(job, rank))
         return (struct doing){"has", "have", "exited"};
     if (state == FSP_RANK_FINALIZED)
         return (struct doing){"has", "have", "finalised"};

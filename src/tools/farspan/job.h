@@ -28,8 +28,8 @@ struct fsp_launched_job {
     int64_t started_ns;
 
     int exit_status;
-    int answering_rank, answers_alike; /* The first to exit with `exit_status` after finalising, and how many did. */
-    bool failed;                       /* The job is being ended, and `verdict` says why. */
+    bool answered[256]; /* By status: a rank has been named for exiting with it after finalising. */
+    bool failed;        /* The job is being ended, and `verdict` says why. */
     char verdict[FSP_MESSAGE_SIZE];
     char *details; /* Lines that follow it, or NULL. */
 };
@@ -44,14 +44,15 @@ void fsp_job_destroy(struct fsp_launched_job *job);
 void fsp_job_fail(struct fsp_launched_job *job, int exit_status, const char *format, ...) FARSPAN_PRINTF(3, 4);
 void fsp_job_judge_exit(struct fsp_launched_job *job, int rank, int wait_status);
 void fsp_job_judge_waits(struct fsp_launched_job *job);
-/* Once every rank has ended. */
-void fsp_job_judge_answers(struct fsp_launched_job *job);
 
 /* deadlock.c */
 
 /* Called at every tick: whether no rank can ever go on. It first fails any waits that would rather do that. */
 bool fsp_job_find_deadlock(struct fsp_launched_job *job);
 bool fsp_job_has_left(const struct fsp_launched_job *job, int rank);
+
+/* Whether the rank has left by exiting. Its process may still be there, to serve the others. */
+bool fsp_job_has_exited(const struct fsp_launched_job *job, int rank);
 
 /* What each rank is doing, a line for each run of ranks that do the same; NULL if there is no memory. */
 char *fsp_job_describe(const struct fsp_launched_job *job);

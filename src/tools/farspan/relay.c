@@ -1,6 +1,7 @@
 #include "relay.h"
 
 #include "base/common.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -145,7 +146,8 @@ farspan_status fsp_relay_start(struct fsp_relay *relay)
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* A tag and its line go out in one write. */
     int error = pthread_create(&relay->thread, NULL, copy_all, relay);
     relay->started = error == 0;
-    return error ? farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start a thread: %s", strerror(error)) : FARSPAN_OK;
+    return error ? farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start a thread: %s", fsp_explain_refusal(error))
+                 : FARSPAN_OK;
 }
 
 farspan_status fsp_relay_finish(struct fsp_relay *relay)

@@ -1,5 +1,6 @@
 /* `farspan run` is two processes: this front, which the user sees and signals, and its child the supervisor, the parent
  * of the ranks. If either is killed, even by SIGKILL, the other ends everything that the job started. */
+#include "base/system.h"
 #include "commands.h"
 #include "descendants.h"
 #include "job.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,7 +56,7 @@ static int launch(const struct fsp_run_options *options)
         _exit(fsp_supervise(options, front, &signals, &original));
     if (supervisor > 0)
         return follow(supervisor, &signals);
-    farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start a process: %s", strerror(errno));
+    farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start a process: %s", fsp_explain_refusal(errno));
     return fsp_report_error(EXIT_FAILURE);
 }
 

@@ -98,7 +98,7 @@ static farspan_status spawn_rank(struct fsp_launched_job *job, int rank, const s
     if (pid == 0)
         become_rank(job, rank, supervisor, output);
     if (pid < 0) {
-        status = farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start rank %d: %s", rank, strerror(errno));
+        status = farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start rank %d: %s", rank, fsp_explain_refusal(errno));
     } else {
         job->processes[rank].pid = pid;
         job->running++;

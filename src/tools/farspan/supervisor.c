@@ -91,7 +91,6 @@ int fsp_supervise(const struct fsp_run_options *options, pid_t front, const sigs
     run_to_end(&job, &watched);
     if (job.relay)
         finish_relay(&job, &watched);
-    fsp_job_judge_answers(&job);
     if (job.failed) /* Last, so that it follows whatever the ranks had to say. */
         fprintf(stderr, "farspan: %s\n%s", job.verdict, job.details ? job.details : "");
     fsp_job_destroy(&job);

@@ -34,6 +34,19 @@ static void judge_death(struct fsp_launched_job *job, int rank, int exit_status,
         job->exit_status = exit_status;
 }
 
+/* After an orderly finalisation a status is the program's answer, and the other ranks are left to finish. */
+static void judge_answer(struct fsp_launched_job *job, int rank, int status)
+{
+    fsp_node_mark_ended(&job->node, rank, false);
+    if (status == 0 || job->failed || job->answered[status])
+        return;
+    job->answered[status] = true;
+    fprintf(stderr, "farspan: rank %d (%s) exited with status %d after finalising\n", rank,
+            job->processes[rank].program->argv[0], status);
+    if (job->exit_status == 0)
+        job->exit_status = status;
+}
+
 void fsp_job_judge_exit(struct fsp_launched_job *job, int rank, int wait_status)
 {
     const char *program = job->processes[rank].program->argv[0];
@@ -56,22 +69,8 @@ void fsp_job_judge_exit(struct fsp_launched_job *job, int rank, int wait_status)
         snprintf(cause, sizeof cause, "exited with status %d", status);
         judge_death(job, rank, status, cause);
     } else {
-        /* After an orderly finalisation a status is the program's answer, and the other ranks are left to finish. */
-        fsp_node_mark_ended(&job->node, rank, false);
-        if (job->exit_status == 0 && !job->failed) {
-            job->exit_status = status;
-            job->answering_rank = rank;
-        }
-        job->answers_alike += status != 0 && status == job->exit_status;
+        judge_answer(job, rank, status);
     }
-}
-
-/* A status that every rank gives is the whole program's, which has had its say. Otherwise the user needs the rank. */
-void fsp_job_judge_answers(struct fsp_launched_job *job)
-{
-    if (job->answers_alike > 0 && job->answers_alike < job->options->ranks)
-        fsp_job_fail(job, job->exit_status, "rank %d (%s) exited with status %d after finalising", job->answering_rank,
-                     job->processes[job->answering_rank].program->argv[0], job->exit_status);
 }
 
 static int failure_status(const struct fsp_launched_job *job)
@@ -87,8 +86,8 @@ static bool fail_for_wait(struct fsp_launched_job *job, int waiter)
     if (lost < 0 || lost >= job->options->ranks)
         return false;
     const char *verb = atomic_load_explicit(&fsp_job_slot(job, lost)->failed, memory_order_seq_cst) ? "failed"
-                       : job->processes[lost].pid                                                   ? "finalised"
-                                                                                                    : "exited";
+                       : fsp_job_has_exited(job, lost)                                              ? "exited"
+                                                                                                    : "finalised";
     int call_length = 0;
     while (call_length < FSP_WAIT_TEXT_SIZE && slot->waiting_in[call_length] > ' ')
         call_length++;
