@@ -20,6 +20,7 @@ add_library(farspan-objects OBJECT
     exec/gpu/vendors.c
     exec/loop.c
     exec/reduce.c
+    exec/strided.c
     exec/task.c
     node/budget.c
     node/exposure.c

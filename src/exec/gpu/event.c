@@ -1,14 +1,12 @@
 #include "exec/gpu/stream.h"
 
-#include <farspan/env.h>
-
 #include <stdlib.h>
 
 struct farspan_event {
     int device;
     void *native;
     bool recorded;
-    double time; /* On the host: when it was recorded, which is when it was reached. */
+    int64_t ns; /* On the host: when it was recorded, which is when it was reached. */
 };
 
 static farspan_status refuse_null(const char *call, const char *what)
@@ -59,7 +57,7 @@ farspan_status farspan_event_record(farspan_event *event, farspan_executor *exec
                             event->device, farspan_executor_device(executor));
     farspan_status status = FARSPAN_OK;
     if (event->device == FARSPAN_NO_DEVICE) {
-        event->time = farspan_time();
+        event->ns = fsp_now_ns();
     } else {
         struct fsp_gpu_turn turn;
         status = fsp_turn_begin(__func__, executor, event->device, &turn);
@@ -125,7 +123,7 @@ farspan_status farspan_event_elapsed(farspan_event *start, farspan_event *end, d
         return farspan_fail(FARSPAN_ERR_ARG, "%s: the events are of devices %d and %d", __func__, start->device,
                             end->device);
     if (start->device == FARSPAN_NO_DEVICE) {
-        *seconds = end->time - start->time;
+        *seconds = (double)(end->ns - start->ns) / 1e9;
         return FARSPAN_OK;
     }
     struct fsp_gpu_visit visit;

@@ -3,6 +3,7 @@
 
 #include "exec/gpu/staging.h"
 #include "exec/gpu/stream.h"
+#include "exec/strided.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -90,8 +91,10 @@ static struct fsp_gpu_section plan_kernel(const void *dest, const void *src, con
 static farspan_status copy_by(const char *call, farspan_executor *executor, int device, void *dest, const void *src,
                               const struct fsp_shape *shape)
 {
-    if (device == FARSPAN_NO_DEVICE)
-        return farspan_copy_strided(dest, src, shape->block, shape->ndims, shape->dims);
+    if (device == FARSPAN_NO_DEVICE) {
+        fsp_copy_strided(dest, src, shape->block, shape->ndims, shape->dims);
+        return FARSPAN_OK;
+    }
     struct fsp_gpu_turn turn;
     farspan_status status = fsp_turn_begin(call, executor, device, &turn);
     if (status != FARSPAN_OK)

@@ -1,8 +1,8 @@
-/* Regular sections: checking and copying them. */
+/* Regular sections: checking them. */
 #ifndef FSP_RUNTIME_ONESIDED_STRIDED_H
 #define FSP_RUNTIME_ONESIDED_STRIDED_H
 
-#include <farspan/strided.h>
+#include "exec/strided.h"
 
 #include <stdbool.h>
 
@@ -15,8 +15,5 @@ struct fsp_extent {
  * empty section has a `len` of 0. Fails with FARSPAN_ERR_ARG or _LIMIT. */
 farspan_status fsp_measure_section(const char *call, bool put, const void *buffer, size_t block, int ndims,
                                    const farspan_dim *dims, struct fsp_extent *extent);
-
-/* The section has been checked, and is not empty. */
-void fsp_copy_strided(char *dest, const char *src, size_t block, int ndims, const farspan_dim *dims);
 
 #endif
