@@ -95,6 +95,7 @@ FARSPAN_API farspan_status farspan_array_count(farspan_executor *executor, const
 /** Returns how many of `count` elements qualify. */
 typedef size_t farspan_count_fn(void *context, const void *elements, size_t count);
 
+/** Counts the elements that `qualify` accepts. */
 FARSPAN_API farspan_status farspan_array_count_if(farspan_executor *executor, const farspan_array *array,
                                                   farspan_count_fn *qualify, void *context, size_t *count);
 
@@ -123,6 +124,7 @@ FARSPAN_API farspan_status farspan_array_exclusive_scan_with(farspan_executor *e
 
 typedef enum { FARSPAN_ASCENDING, FARSPAN_DESCENDING } farspan_order;
 
+/** Sorts the elements of one array. */
 FARSPAN_API farspan_status farspan_array_sort(farspan_executor *executor, farspan_array *array, farspan_order order);
 
 /** Sorts `keys`, and moves with each the element of `values`, another array of that shape and of any type. */

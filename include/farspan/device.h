@@ -33,6 +33,7 @@ typedef struct {
 /** Having no module, no driver or no device is a count of 0 and no failure; farspan_backend_query() says why. */
 FARSPAN_API farspan_status farspan_device_count(int *count);
 
+/** Describes `device`. */
 FARSPAN_API farspan_status farspan_device_query(int device, farspan_device_info *info);
 
 /** The bytes of `device` that no process has allocated. */

@@ -58,6 +58,7 @@ FARSPAN_API void farspan_event_destroy(farspan_event *event);
 /** Moves `event` to the end of the work queued on `executor` so far. Earlier waits for it are not affected. */
 FARSPAN_API farspan_status farspan_event_record(farspan_event *event, farspan_executor *executor);
 
+/** Waits until `event` is reached; or says whether it is. */
 FARSPAN_API farspan_status farspan_event_wait(farspan_event *event);
 FARSPAN_API farspan_status farspan_event_test(farspan_event *event, bool *reached);
 
