@@ -23,7 +23,8 @@
     X(GPU, TEXT, "auto", "the GPU vendor to use: auto, cuda, hip or none")                                             \
     X(CXX, TEXT, "c++", "the C++ compiler that `oshc++` runs")                                                         \
     X(CC, TEXT, "cc", "the C compiler that `farspan cc` runs")                                                         \
-    X(FC, TEXT, "gfortran", "the Fortran compiler that `farspan fc` runs")
+    X(FC, TEXT, "gfortran", "the Fortran compiler that `farspan fc` runs")                                             \
+    X(FC_STRICT, FLAG, "1", "refuse coarray statements that gfortran miscompiles; 0 only warns")
 
 #define FSP_SETTING_ENUMERATOR(name, kind, fallback, meaning) FSP_SETTING_##name,
 enum fsp_setting { FSP_SETTINGS(FSP_SETTING_ENUMERATOR) FSP_SETTING_END };

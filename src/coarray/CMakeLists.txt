@@ -24,6 +24,7 @@ add_library(farspan-coarray-objects OBJECT
     module/node.c
     module/shared.c
     transfer/convert.c
+    transfer/deep.c
     transfer/direct.c
     transfer/order.c
     transfer/reference.c
@@ -34,12 +35,14 @@ target_include_directories(farspan-coarray-objects PUBLIC ${PROJECT_SOURCE_DIR}/
 set(wrap_flag -Wl,--wrap=malloc,--wrap=realloc,--wrap=free) # memory/wrap.c explains it.
 set(FARSPAN_COARRAY_WRAP_FLAG ${wrap_flag} PARENT_SCOPE)
 set(modules farspan/fortran)
+set(built_modules ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules})
 
 function(add_coarray_library target version)
     add_library(${target} SHARED gfortran${version}.c)
     target_link_libraries(${target} PUBLIC farspan PRIVATE $<BUILD_INTERFACE:farspan-coarray-objects> Threads::Threads)
-    set_target_properties(${target} PROPERTIES FARSPAN_PC_CFLAGS " -fcoarray=lib -I\${libdir}/${modules}"
-                                               FARSPAN_PC_LIBS " ${wrap_flag}")
+    add_dependencies(${target} farspan-f951) # -B names its folder.
+    set_target_properties(${target} PROPERTIES
+        FARSPAN_PC_CFLAGS " -fcoarray=lib -I\${libdir}/${modules} -B\${libdir}/${modules}" FARSPAN_PC_LIBS " ${wrap_flag}")
     farspan_export_library(${target} coarray${version})
 endfunction()
 add_coarray_library(farspan-coarray 12)
@@ -52,16 +55,16 @@ set_target_properties(farspan-coarray-choice PROPERTIES EXPORT_NAME coarray)
 target_link_libraries(farspan-coarray-choice INTERFACE
     $<$<VERSION_LESS:$<Fortran_COMPILER_VERSION>,16>:$<TARGET_NAME:farspan-coarray>>
     $<$<VERSION_GREATER_EQUAL:$<Fortran_COMPILER_VERSION>,16>:$<TARGET_NAME:farspan-coarray16>>)
-target_compile_options(farspan-coarray-choice INTERFACE $<$<COMPILE_LANGUAGE:Fortran>:-fcoarray=lib>)
+set(screen $<BUILD_INTERFACE:${built_modules}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/${modules}>)
+target_compile_options(farspan-coarray-choice INTERFACE "$<$<COMPILE_LANGUAGE:Fortran>:-fcoarray=lib;-B${screen}>")
 target_link_options(farspan-coarray-choice INTERFACE ${wrap_flag} -Wl,--allow-shlib-undefined)
 target_include_directories(farspan-coarray-choice INTERFACE
     $<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}/${modules}>)
 install(TARGETS farspan-coarray-choice EXPORT FarspanTargets)
 add_custom_target(coarray-parts DEPENDS farspan-coarray farspan-coarray16)
 
-set(built_modules ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${modules})
 file(MAKE_DIRECTORY ${built_modules})
-install(DIRECTORY ${built_modules}/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/${modules})
+install(FILES ${built_modules}/farspan.mod DESTINATION ${CMAKE_INSTALL_LIBDIR}/${modules} OPTIONAL)
 find_program(FARSPAN_GFORTRAN NAMES $ENV{FARSPAN_FC} gfortran DOC "Builds farspan.mod, which later versions can read too")
 if(FARSPAN_GFORTRAN)
     execute_process(COMMAND ${FARSPAN_GFORTRAN} -dumpversion OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE)

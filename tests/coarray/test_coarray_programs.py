@@ -6,7 +6,7 @@ import pytest
 from coarray_builds import COMPILERS, FURTHER, assert_ok, build, needs_gfortran
 from jobs import BUILD, SOURCE, execute, needs_plain_build, output_of, run
 
-PROGRAMS = ["transfers", "components", "control", "collectives", "teams", "shared"]
+PROGRAMS = ["transfers", "components", "whole", "control", "collectives", "teams", "shared"]
 REPORTED_FAULTS = sorted((SOURCE.parent / "shared" / "coarray").glob("*.f90"))
 
 

@@ -1,6 +1,7 @@
 /* Coindexed access as gfortran 15 and later ask for it. The accessor runs here if it can, and else on the owner. */
 #include "accessor.h"
 #include "coarray/image/team.h"
+#include "coarray/transfer/deep.h"
 #include "coarray/transfer/order.h"
 #include "coarray/transfer/section.h"
 #include "errand.h"
@@ -173,6 +174,23 @@ FSP_ENTRY void _gfortran_caf_get_from_remote(const struct fsp_caf_coarray *coarr
     void *value = perform_quickly((struct selector){coarray, image, stat, team, team_number}, access);
     if (!array)
         *scalar = value;
+}
+
+FSP_ENTRY void _farspan_caf_get_from_remote_deep(const struct fsp_caf_coarray *coarray,
+                                                 const struct gfc_descriptor *shape, const size_t *length, int image,
+                                                 size_t size, void **scalar, size_t *value_length,
+                                                 struct gfc_descriptor *array, bool may_allocate, int accessor,
+                                                 void *subscripts, size_t subscripts_size, int *stat, void *const *team,
+                                                 const int *team_number)
+{
+    struct gfc_descriptor room = {.data = array ? NULL : *scalar, .element_size = size, .type = GFC_DERIVED};
+    _gfortran_caf_get_from_remote(coarray, shape, length, image, size, scalar, value_length, array, may_allocate,
+                                  accessor, subscripts, subscripts_size, stat, team, team_number);
+    if (fsp_caf_callback_of(coarray) || value_length)
+        return;
+    if (room.data) /* The getter may have pointed at the object itself. */
+        *scalar = memmove(room.data, *scalar, size);
+    fsp_caf_deepen(array ? array : &room, image, team, team_number, stat);
 }
 
 FSP_ENTRY void _gfortran_caf_send_to_remote(const struct fsp_caf_coarray *coarray, const struct gfc_descriptor *shape,

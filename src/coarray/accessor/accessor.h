@@ -85,8 +85,10 @@ static inline __attribute__((always_inline)) void fsp_caf_access_run(struct fsp_
     void *coarray = access->data, *token = (char *)&callback + 1;
     if (access->shape) {
         shape.head = *access->shape;
-        for (int d = 0; d < access->shape->rank; d++)
+        for (int d = 0; d < access->shape->rank; d++) {
             shape.head.dim[d] = access->shape->dim[d];
+            __asm__(""); /* Or the loop becomes a string instruction, which is slow to start. */
+        }
         shape.head.data = access->data;
         coarray = &shape;
     }

@@ -79,9 +79,9 @@ FSP_ENTRY void _gfortran_caf_co_broadcast(const struct gfc_descriptor *a, int so
     finish(check_root(status, source_image), "co_broadcast", stat, message, length);
 }
 
-/* real(10) and real(16) both have 16 bytes, and gfortran passes no kind. A real(10) has its leading bit stored, and
- * with zero padding it would be a subnormal real(16). */
-static farspan_status find_wide_kind(const struct operand *operand, int *kind)
+/* For a file that reduces both real(10) and real(16). The former has its leading bit stored, and with zero padding it
+ * would be a subnormal real(16). */
+static farspan_status guess_wide_kind(const struct operand *operand, int *kind)
 {
     enum { EXTENDED = 1, NOT_EXTENDED = 2 };
     *kind = 16;
@@ -100,13 +100,16 @@ static farspan_status find_wide_kind(const struct operand *operand, int *kind)
     return status;
 }
 
-static farspan_status find_kind(const struct operand *operand, struct fsp_caf_element *element)
+static farspan_status find_kind(const struct operand *operand, int wide_kind, struct fsp_caf_element *element)
 {
     if (element->type == GFC_CHARACTER)
         return FARSPAN_OK;
     element->kind = (int)(element->type == GFC_COMPLEX ? element->size / 2 : element->size);
     bool real = element->type == GFC_REAL || element->type == GFC_COMPLEX;
-    return real && element->kind == 16 ? find_wide_kind(operand, &element->kind) : FARSPAN_OK;
+    if (!real || element->kind != 16)
+        return FARSPAN_OK;
+    element->kind = wide_kind;
+    return wide_kind ? FARSPAN_OK : guess_wide_kind(operand, &element->kind);
 }
 
 static bool runtime_type(struct fsp_caf_element element, farspan_type *type)
@@ -143,52 +146,65 @@ static farspan_status combine(struct fsp_caf_operation *operation, char *values,
                         : farspan_allreduce_with(team, values, values, count, &op);
 }
 
-static farspan_status reduce(const char *statement, const struct gfc_descriptor *a, int character_kind,
-                             struct fsp_caf_operation operation, int result_image)
+/* The arguments of a reduction, besides its operation. */
+struct reduction {
+    const char *statement;
+    const struct gfc_descriptor *a;
+    int wide_kind; /* That of a real of 16 bytes, or 0 if it is not known. */
+    int result_image;
+    int *stat;
+    char *message;
+    int characters;
+    size_t length;
+};
+
+static void reduce(struct reduction call, struct fsp_caf_operation operation)
 {
     struct operand operand;
-    fsp_caf_section_of(a, character_kind, &operand.section);
-    open_operand(&operand, statement);
+    fsp_caf_section_of(call.a, character_kind(call.a, call.message, call.characters), &operand.section);
+    open_operand(&operand, call.statement);
     operation.element = operand.section.element;
-    farspan_status status = find_kind(&operand, &operation.element);
-    if (status == FARSPAN_OK)
-        status = combine(&operation, operand.values, operand.count, result_image);
-    close_operand(&operand, status);
-    return result_image ? check_root(status, result_image) : status;
-}
-
-FSP_ENTRY void _gfortran_caf_co_sum(const struct gfc_descriptor *a, int result_image, int *stat, char *message,
-                                    size_t length)
-{
-    finish(reduce("co_sum", a, 0, (struct fsp_caf_operation){.op = FARSPAN_SUM}, result_image), "co_sum", stat, message,
-           length);
-}
-
-FSP_ENTRY void _gfortran_caf_co_min(const struct gfc_descriptor *a, int result_image, int *stat, char *message,
-                                    int characters, size_t length)
-{
-    finish(reduce("co_min", a, character_kind(a, message, characters), (struct fsp_caf_operation){.op = FARSPAN_MIN},
-                  result_image),
-           "co_min", stat, message, length);
-}
-
-FSP_ENTRY void _gfortran_caf_co_max(const struct gfc_descriptor *a, int result_image, int *stat, char *message,
-                                    int characters, size_t length)
-{
-    finish(reduce("co_max", a, character_kind(a, message, characters), (struct fsp_caf_operation){.op = FARSPAN_MAX},
-                  result_image),
-           "co_max", stat, message, length);
-}
-
-FSP_ENTRY void _gfortran_caf_co_reduce(const struct gfc_descriptor *a, void (*function)(void), int flags,
-                                       int result_image, int *stat, char *message, int characters, size_t length)
-{
-    struct fsp_caf_operation operation = {.function = function, .flags = flags, .result = malloc(a->element_size + 1)};
-    if (!operation.result) {
-        fsp_caf_no_memory(a->element_size);
-        fsp_caf_die("co_reduce");
+    if (operation.function && !(operation.result = malloc(call.a->element_size + 1))) {
+        fsp_caf_no_memory(call.a->element_size);
+        fsp_caf_die(call.statement);
     }
-    farspan_status status = reduce("co_reduce", a, character_kind(a, message, characters), operation, result_image);
+    farspan_status status = find_kind(&operand, call.wide_kind, &operation.element);
+    if (status == FARSPAN_OK)
+        status = combine(&operation, operand.values, operand.count, call.result_image);
     free(operation.result);
-    finish(status, "co_reduce", stat, message, length);
+    close_operand(&operand, status);
+    finish(call.result_image ? check_root(status, call.result_image) : status, call.statement, call.stat, call.message,
+           call.length);
 }
+
+/* Defines _gfortran_caf_co_sum, _gfortran_caf_co_min, _gfortran_caf_co_max and _gfortran_caf_co_reduce. real(10) and
+ * real(16) both have 16 bytes, and gfortran passes no kind, so src/tools/f951 makes a file that reduces one of them call
+ * the variants _farspan_caf_co_sum_real10 to _farspan_caf_co_reduce_real16. */
+#define FSP_DEFINE_REDUCTIONS(prefix, suffix, wide_kind)                                                               \
+    FSP_ENTRY void prefix##co_sum##suffix(const struct gfc_descriptor *a, int image, int *stat, char *message,         \
+                                          size_t length)                                                               \
+    {                                                                                                                  \
+        reduce((struct reduction){"co_sum", a, wide_kind, image, stat, message, 0, length},                            \
+               (struct fsp_caf_operation){.op = FARSPAN_SUM});                                                         \
+    }                                                                                                                  \
+    FSP_ENTRY void prefix##co_min##suffix(const struct gfc_descriptor *a, int image, int *stat, char *message,         \
+                                          int characters, size_t length)                                               \
+    {                                                                                                                  \
+        reduce((struct reduction){"co_min", a, wide_kind, image, stat, message, characters, length},                   \
+               (struct fsp_caf_operation){.op = FARSPAN_MIN});                                                         \
+    }                                                                                                                  \
+    FSP_ENTRY void prefix##co_max##suffix(const struct gfc_descriptor *a, int image, int *stat, char *message,         \
+                                          int characters, size_t length)                                               \
+    {                                                                                                                  \
+        reduce((struct reduction){"co_max", a, wide_kind, image, stat, message, characters, length},                   \
+               (struct fsp_caf_operation){.op = FARSPAN_MAX});                                                         \
+    }                                                                                                                  \
+    FSP_ENTRY void prefix##co_reduce##suffix(const struct gfc_descriptor *a, void (*function)(void), int flags,        \
+                                             int image, int *stat, char *message, int characters, size_t length)       \
+    {                                                                                                                  \
+        reduce((struct reduction){"co_reduce", a, wide_kind, image, stat, message, characters, length},                \
+               (struct fsp_caf_operation){.function = function, .flags = flags});                                      \
+    }
+FSP_DEFINE_REDUCTIONS(_gfortran_caf_, , 0)
+FSP_DEFINE_REDUCTIONS(_farspan_caf_, _real10, 10)
+FSP_DEFINE_REDUCTIONS(_farspan_caf_, _real16, 16)

@@ -9,6 +9,8 @@
 /* Lets a function of a few nanoseconds skip the set-up of a rarely taken call. */
 #define FSP_CAF_COLD __attribute__((cold, noinline))
 
+#define FSP_CAF_LIKELY(condition) __builtin_expect(!!(condition), 1)
+
 /* Keeps a function out of its callers, with its arguments as declared. */
 #if __has_attribute(noipa)
 #define FSP_CAF_APART __attribute__((noipa))

@@ -2,6 +2,7 @@
  * same section on this image, and its offset in the coarray. */
 #include "coarray/image/team.h"
 #include "coarray/memory/coarray.h"
+#include "deep.h"
 #include "section.h"
 
 /* One subscript. With these, the descriptor is that of the whole array. */
@@ -26,6 +27,7 @@ struct coindexed {
     const struct subscript *subscripts;
     int kind;
     void *const *team;
+    size_t most_bytes; /* Of each string, or 0. A substring comes with the length of the whole. */
 };
 
 static void apply_subscripts(const struct coindexed *object, struct fsp_caf_section *section)
@@ -56,6 +58,8 @@ static farspan_status describe(const struct coindexed *object, const int *stat, 
     const struct fsp_caf_coarray *coarray = object->coarray;
     fsp_caf_section_of(object->shape, object->kind, section);
     section->space = FSP_CAF_SYMMETRIC;
+    if (object->most_bytes > 0 && object->most_bytes < section->element.size)
+        section->element.size = object->most_bytes;
     farspan_status status = fsp_caf_select_image(object->image, object->team, NULL, stat, &section->rank);
     if (status != FARSPAN_OK || (status = fsp_caf_check_range(coarray, 0, 0)) != FARSPAN_OK)
         return status;
@@ -72,21 +76,23 @@ static farspan_status describe(const struct coindexed *object, const int *stat, 
 
 /* Copies a scalar of 4 or 8 bytes that is mapped and needs no conversion. It calls nothing, so it needs no frame. */
 static inline bool copy_word(const struct fsp_caf_coarray *coarray, size_t offset, int image,
-                             const struct gfc_descriptor *dest, const struct gfc_descriptor *src, bool writing)
+                             const struct gfc_descriptor *far, const struct gfc_descriptor *near, bool writing)
 {
-    size_t size = dest->element_size;
-    if (dest->rank != 0 || src->rank != 0 || dest->type != src->type || size != src->element_size ||
-        !fsp_caf_holds(coarray, offset, size))
+    if (far->rank != 0 || near->rank != 0 || far->type != near->type || far->element_size != near->element_size ||
+        !coarray || offset >= coarray->size || offset + far->element_size > coarray->size)
         return false;
     char *mapped = fsp_caf_mapped(coarray, image);
-    if (!mapped || (size != 4 && size != 8))
+    if (mapped && far->element_size == 4)
+        memmove(writing ? mapped + offset : near->data, writing ? near->data : mapped + offset, 4);
+    else if (mapped && far->element_size == 8)
+        memmove(writing ? mapped + offset : near->data, writing ? near->data : mapped + offset, 8);
+    else
         return false;
-    fsp_caf_copy(writing ? mapped + offset : dest->data, writing ? src->data : mapped + offset, size);
     return true;
 }
 
-static void transfer(const struct coindexed *object, const struct gfc_descriptor *variable, int kind, bool writing,
-                     int *stat)
+static FSP_CAF_APART void transfer(const struct coindexed *object, const struct gfc_descriptor *variable, int kind,
+                                   bool writing, int *stat)
 {
     struct fsp_caf_section far, near;
     farspan_status status = describe(object, stat, &far);
@@ -97,34 +103,26 @@ static void transfer(const struct coindexed *object, const struct gfc_descriptor
     fsp_caf_finish_access(status, writing ? FSP_CAF_PUT : FSP_CAF_GET, stat);
 }
 
-/* These two have their entry points' arguments, so that those end in a jump. */
-
-static FSP_CAF_APART void get(const struct fsp_caf_coarray *coarray, size_t offset, int image,
-                              const struct gfc_descriptor *src, const struct subscript *subscripts,
-                              const struct gfc_descriptor *dest, int src_kind, int dest_kind, bool may_overlap,
-                              int *stat)
-{
-    (void)may_overlap;
-    transfer(&(struct coindexed){coarray, offset, image, src, subscripts, src_kind, NULL}, dest, dest_kind, false,
-             stat);
-}
-
-static FSP_CAF_APART void put(const struct fsp_caf_coarray *coarray, size_t offset, int image,
-                              const struct gfc_descriptor *dest, const struct subscript *subscripts,
-                              const struct gfc_descriptor *src, int dest_kind, int src_kind, bool may_overlap,
-                              int *stat, void *const *team)
-{
-    (void)may_overlap;
-    transfer(&(struct coindexed){coarray, offset, image, dest, subscripts, dest_kind, team}, src, src_kind, true, stat);
-}
-
 FSP_ENTRY void _gfortran_caf_get(const struct fsp_caf_coarray *coarray, size_t offset, int image,
                                  const struct gfc_descriptor *src, const struct subscript *subscripts,
                                  const struct gfc_descriptor *dest, int src_kind, int dest_kind, bool may_overlap,
                                  int *stat)
 {
-    if (src_kind != dest_kind || stat || !copy_word(coarray, offset, image, dest, src, false))
-        get(coarray, offset, image, src, subscripts, dest, src_kind, dest_kind, may_overlap, stat);
+    (void)may_overlap;
+    if (FSP_CAF_LIKELY(src_kind == dest_kind && !stat && copy_word(coarray, offset, image, src, dest, false)))
+        return;
+    size_t most_bytes = src->type == GFC_CHARACTER && src_kind == dest_kind ? dest->element_size : 0;
+    transfer(&(struct coindexed){coarray, offset, image, src, subscripts, src_kind, NULL, most_bytes}, dest, dest_kind,
+             false, stat);
+}
+
+FSP_ENTRY void _farspan_caf_get_deep(const struct fsp_caf_coarray *coarray, size_t offset, int image,
+                                     const struct gfc_descriptor *src, const struct subscript *subscripts,
+                                     const struct gfc_descriptor *dest, int src_kind, int dest_kind, bool may_overlap,
+                                     int *stat)
+{
+    _gfortran_caf_get(coarray, offset, image, src, subscripts, dest, src_kind, dest_kind, may_overlap, stat);
+    fsp_caf_deepen(dest, image, NULL, NULL, stat);
 }
 
 FSP_ENTRY void _gfortran_caf_send(const struct fsp_caf_coarray *coarray, size_t offset, int image,
@@ -132,8 +130,11 @@ FSP_ENTRY void _gfortran_caf_send(const struct fsp_caf_coarray *coarray, size_t 
                                   const struct gfc_descriptor *src, int dest_kind, int src_kind, bool may_overlap,
                                   int *stat, void *const *team)
 {
-    if (src_kind != dest_kind || stat || team || !copy_word(coarray, offset, image, dest, src, true))
-        put(coarray, offset, image, dest, subscripts, src, dest_kind, src_kind, may_overlap, stat, team);
+    (void)may_overlap;
+    if (FSP_CAF_LIKELY(src_kind == dest_kind && !stat && !team && copy_word(coarray, offset, image, dest, src, true)))
+        return;
+    transfer(&(struct coindexed){coarray, offset, image, dest, subscripts, dest_kind, team, 0}, src, src_kind, true,
+             stat);
 }
 
 FSP_ENTRY void _gfortran_caf_sendget(const struct fsp_caf_coarray *dest_coarray, size_t dest_offset, int dest_image,
@@ -144,11 +145,13 @@ FSP_ENTRY void _gfortran_caf_sendget(const struct fsp_caf_coarray *dest_coarray,
 {
     (void)may_overlap;
     struct fsp_caf_section to, from;
-    farspan_status status = describe(
-        &(struct coindexed){dest_coarray, dest_offset, dest_image, dest, dest_subscripts, dest_kind, NULL}, stat, &to);
+    farspan_status status =
+        describe(&(struct coindexed){dest_coarray, dest_offset, dest_image, dest, dest_subscripts, dest_kind, NULL, 0},
+                 stat, &to);
     if (status == FARSPAN_OK)
-        status = describe(&(struct coindexed){src_coarray, src_offset, src_image, src, src_subscripts, src_kind, NULL},
-                          stat, &from);
+        status =
+            describe(&(struct coindexed){src_coarray, src_offset, src_image, src, src_subscripts, src_kind, NULL, 0},
+                     stat, &from);
     if (status == FARSPAN_OK)
         status = fsp_caf_assign(&to, &from);
     fsp_caf_finish_access(status, FSP_CAF_PUT, stat);

@@ -3,6 +3,7 @@
 #include "coarray/image/team.h"
 #include "coarray/memory/coarray.h"
 #include "coarray/memory/component.h"
+#include "deep.h"
 #include "order.h"
 #include "section.h"
 
@@ -340,6 +341,16 @@ FSP_ENTRY void _gfortran_caf_get_by_ref(const struct fsp_caf_coarray *coarray, i
     if (status != FARSPAN_OK && !dest->data && dest->rank > 0)
         gfc_set_shape(dest, dest->element_size, dest->rank, (const size_t[GFC_MAX_RANK]){0});
     fsp_caf_finish_access(status, FSP_CAF_GET, stat);
+}
+
+FSP_ENTRY void _farspan_caf_get_by_ref_deep(const struct fsp_caf_coarray *coarray, int image,
+                                            struct gfc_descriptor *dest, const struct reference *references,
+                                            int dest_kind, int src_kind, bool may_overlap, bool may_allocate, int *stat,
+                                            int src_type)
+{
+    _gfortran_caf_get_by_ref(coarray, image, dest, references, dest_kind, src_kind, may_overlap, may_allocate, stat,
+                             src_type);
+    fsp_caf_deepen(dest, image, NULL, NULL, stat);
 }
 
 /* Assigns to a component of this image, which the assignment allocates if it must. */

@@ -13,22 +13,22 @@
 
 enum { OLDEST_VERSION = 12, NEW_TEAMS_VERSION = 16 };
 
-const char fsp_fc_help[] =
-    "usage: farspan fc [--show] COMPILER_ARGS\n"
-    "\n"
-    "Runs gfortran, 12 or later, with what coarrays and the module `farspan` need. A program\n"
-    "that it links runs with no library path set. Every other argument goes to the compiler.\n"
-    "\n"
-    "Options:\n"
-    "  --show      print the command, and do not run it\n"
-    "  -h, --help  as the only argument, print this help\n"
-    "\n"
-    "Environment:\n"
-    "  FARSPAN_FC  the compiler (default gfortran); it may be several words\n"
-    "\n"
-    "Examples:\n"
-    "  farspan fc -O2 heat.f90 -o heat\n"
-    "  farspan run -n 4 ./heat\n";
+const char fsp_fc_help[] = "usage: farspan fc [--show] COMPILER_ARGS\n"
+                           "\n"
+                           "Runs gfortran, 12 or later, with what coarrays and the module `farspan` need. A program\n"
+                           "that it links runs with no library path set. Every other argument goes to the compiler.\n"
+                           "\n"
+                           "Options:\n"
+                           "  --show      print the command, and do not run it\n"
+                           "  -h, --help  as the only argument, print this help\n"
+                           "\n"
+                           "Environment:\n"
+                           "  FARSPAN_FC         the compiler (default gfortran); it may be several words\n"
+                           "  FARSPAN_FC_STRICT  0 only warns of coarray statements that gfortran miscompiles\n"
+                           "\n"
+                           "Examples:\n"
+                           "  farspan fc -O2 heat.f90 -o heat\n"
+                           "  farspan run -n 4 ./heat\n";
 
 /* Runs `words` and reads the start of its output. Returns 0 or an errno value. */
 static int read_output(char **words, char *output, size_t size)
@@ -73,7 +73,7 @@ static farspan_status find_version(const struct fsp_command_line *line, long *ve
 static farspan_status add_flags(struct fsp_command_line *line)
 {
     snprintf(line->folder, sizeof line->folder, "%s/farspan/fortran", line->lib);
-    fsp_add_words(line, (char *[]){"-fcoarray=lib", "-I", line->folder, NULL});
+    fsp_add_words(line, (char *[]){"-fcoarray=lib", "-I", line->folder, "-B", line->folder, NULL});
     if (!line->links)
         return FARSPAN_OK;
     long version = 0;

@@ -1,0 +1,85 @@
+/* A call gives a dummy coarray the actual argument's token and its offset in the coarray. From gfortran 15 the callee
+ * ignores the offset unless the dummy has a descriptor. Only the lowered code shows which dummies of a procedure from
+ * another file are coarrays. */
+#include "designator.h"
+#include "faults.h"
+
+#include <ctype.h>
+
+enum { REMEMBERED = 32 };
+
+struct code {
+    struct fsp_screening *screening;
+    const char *procedure;
+    const char *sections[REMEMBERED]; /* The latest statements like "parm.7.data = (void *) &(*d)[2];". */
+    size_t section_count;
+};
+
+/* `name` is like "parm.7.data". */
+static bool is_section_at_start(const struct code *code, const char *name)
+{
+    for (size_t i = 0; i < REMEMBERED; i++)
+        if (code->sections[i] && strncmp(code->sections[i], name, fsp_name_length(name)) == 0)
+            return strstr(code->sections[i], "[0];") != NULL;
+    return true;
+}
+
+/* `name` is the same, and the call passes "&parm.7". */
+static bool passes_descriptor(const char *call, const char *name)
+{
+    size_t length = fsp_name_length(name) - strlen(".data");
+    for (const char *at = call; (at = strchr(at, '&')); at++)
+        if (fsp_name_length(at + 1) == length && strncmp(at + 1, name, length) == 0)
+            return true;
+    return false;
+}
+
+static bool is_lost(const struct code *code, const char *call, const char *offset)
+{
+    const char *end = offset, *address = fsp_after(offset, "(integer(kind=8)) ");
+    while (*end && *end != ',' && *end != ')')
+        end = fsp_skip_token(end);
+    if (address && fsp_after(address, "parm."))
+        return !passes_descriptor(call, address) && !is_section_at_start(code, address);
+    if (address && *address == '&')
+        return true;
+    bool constant = isdigit((unsigned char)*offset) && *offset != '0';
+    return constant || (fsp_after(offset, "caf_offset.") && offset + fsp_name_length(offset) != end);
+}
+
+static void check_line(struct code *code, const char *line)
+{
+    for (const char *at = line; (at = strstr(at, "token")); at++) {
+        const char *offset = fsp_after(at + fsp_name_length(at), ", ");
+        const char *name = at;
+        while (name > line && fsp_name_length(name - 1) > 0)
+            name--;
+        bool is_token = strstr(name, "caf_token") == at - strlen("caf_") || (at > line && at[-1] == '.');
+        if (offset && is_token && is_lost(code, line, offset)) {
+            const char *callee = strstr(line, " = ") ? strstr(line, " = ") + strlen(" = ") : line;
+            fsp_screen_report(code->screening, code->procedure, fsp_name_length(code->procedure));
+            fprintf(stderr,
+                    "a call of `%.*s`: it loses the place of an element or section that becomes a dummy "
+                    "coarray; pass the whole coarray and the subscripts\n",
+                    (int)fsp_name_length(callee), callee);
+            return;
+        }
+    }
+}
+
+void fsp_screen_calls(struct fsp_screening *screening, char *code)
+{
+    struct code state = {.screening = screening, .procedure = ""};
+    for (const char *line; screening->version >= FSP_ACCESSORS_VERSION && (line = strsep(&code, "\n"));) {
+        const char *text = line + strspn(line, " "), *arguments = strstr(line, " (");
+        if (text == line && arguments && isalpha((unsigned char)*line)) {
+            state.procedure = arguments;
+            while (state.procedure > line && state.procedure[-1] != ' ')
+                state.procedure--;
+        } else if (fsp_after(text, "parm.") && strstr(text, ".data = ")) {
+            state.sections[state.section_count++ % REMEMBERED] = text;
+        } else if (!strstr(text, "_gfortran_")) {
+            check_line(&state, text);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+/* Stands in for f951, the compiler proper, which gfortran looks for in the folder that -B names. It has the real one
+ * print what it makes of the file, refuses what that version miscompiles, and then runs it. Where the library needs a
+ * fact that the calls lack, it points them at variants, by aliases at the end of the assembly. */
+#include "faults.h"
+
+#include "base/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_ADDED_WORDS = 8, SOURCE_ERRORS = 1 };
+
+static FARSPAN_NORETURN void give_up(const char *action, const char *object)
+{
+    fprintf(stderr, "farspan: cannot %s %s: %s\n", action, object, strerror(errno));
+    exit(EXIT_FAILURE);
+}
+
+void fsp_screen_report(struct fsp_screening *screening, const char *place, size_t length)
+{
+    screening->faults++;
+    fprintf(stderr, "%s: %s: in %.*s: gfortran %d miscompiles ", screening->file,
+            screening->strict ? "error" : "warning", (int)length, place, screening->version);
+}
+
+/* Returns its wait status. `outputs` replace stdout and stderr, unless NULL. */
+static int run(char **words, const int *outputs)
+{
+    pid_t child;
+    int status;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; outputs && i < 2; i++)
+        posix_spawn_file_actions_adddup2(&actions, outputs[i], STDOUT_FILENO + i);
+    errno = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
+    if (errno != 0 || waitpid(child, &status, 0) < 0)
+        give_up("run", words[0]);
+    posix_spawn_file_actions_destroy(&actions);
+    return status;
+}
+
+/* Sets `texts` to its stdout and stderr, which last as long as this process. */
+static int capture(char **words, char *texts[2])
+{
+    int files[2] = {memfd_create("stdout", MFD_CLOEXEC), memfd_create("stderr", MFD_CLOEXEC)};
+    if (files[0] < 0 || files[1] < 0)
+        give_up("keep the output of", words[0]);
+    int status = run(words, files);
+    for (int i = 0; i < 2; i++) {
+        off_t size = lseek(files[i], 0, SEEK_END) + 1; /* With a null character. */
+        if (ftruncate(files[i], size) != 0 ||
+            (texts[i] = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, files[i], 0)) == MAP_FAILED)
+            give_up("read the output of", words[0]);
+        close(files[i]);
+    }
+    return status;
+}
+
+static char *ask_driver(char *question)
+{
+    char *driver = getenv("COLLECT_GCC"), *texts[2];
+    if (!driver) {
+        fputs("farspan: this program is for gfortran to run; see `farspan fc --help`\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    capture((char *[]){driver, question, NULL}, texts);
+    texts[0][strcspn(texts[0], "\n")] = '\0';
+    return texts[0];
+}
+
+static char *find_compiler(void)
+{
+    struct stat own, found;
+    char *path = ask_driver("-print-prog-name=f951");
+    if (stat(path, &found) == 0 && stat("/proc/self/exe", &own) == 0 && own.st_dev == found.st_dev &&
+        own.st_ino == found.st_ino) {
+        errno = ELOOP;
+        give_up("find gfortran's own", "f951");
+    }
+    return path;
+}
+
+static char **find_word(char **words, const char *word)
+{
+    while (*words && strcmp(*words, word) != 0)
+        words++;
+    return *words ? words : NULL;
+}
+
+/* `words` has room after `end`. Source errors are left for the real run to report. */
+static void screen(struct fsp_screening *screening, char **words, char **end)
+{
+    static char *const dumping[] = {"-fsyntax-only", "-w", "-fdump-fortran-original", "-fdump-tree-original=stderr",
+                                    NULL};
+    char **option = find_word(words, "-o"), *output = option ? option[1] : NULL, *texts[2];
+    memcpy(end, dumping, sizeof dumping);
+    if (output)
+        option[1] = "/dev/null";
+    int status = capture(words, texts);
+    *end = NULL;
+    if (output)
+        option[1] = output;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == SOURCE_ERRORS)
+        return;
+    struct fsp_dump dump;
+    if (fsp_dump_read(texts[0], &dump) != FARSPAN_OK)
+        give_up("screen", screening->file);
+    screening->version = (int)strtol(ask_driver("-dumpversion"), NULL, 10);
+    fsp_screen_statements(screening, &dump);
+    fsp_screen_calls(screening, texts[1]);
+    fsp_screen_source(screening, find_word(words, "-ffixed-form"));
+    fsp_dump_free(&dump);
+}
+
+static void write_aliases(const struct fsp_screening *screening, const char *path)
+{
+    static const char *const reductions[] = {"co_sum", "co_min", "co_max", "co_reduce"};
+    static const char *const gets[] = {"get", "get_by_ref", "get_from_remote"};
+    static const char format[] = "\t.set _gfortran_caf_%s, _farspan_caf_%s_%s\n";
+    FILE *assembly = strcmp(path, "-") == 0 ? stdout : fopen(path, "a");
+    if (!assembly)
+        give_up("open", path);
+    for (size_t i = 0;
+         screening->reduces_real10 != screening->reduces_real16 && i < sizeof reductions / sizeof *reductions; i++)
+        fprintf(assembly, format, reductions[i], reductions[i], screening->reduces_real10 ? "real10" : "real16");
+    for (size_t i = 0; screening->gets_allocatables && i < sizeof gets / sizeof *gets; i++)
+        fprintf(assembly, format, gets[i], gets[i], "deep");
+    if (fclose(assembly) != 0)
+        give_up("write", path);
+}
+
+static int compile(const struct fsp_screening *screening, char **words, char **end)
+{
+    char **output = find_word(words, "-o");
+    if (!output || !output[1] || find_word(words, "-fsyntax-only") ||
+        (screening->reduces_real10 == screening->reduces_real16 && !screening->gets_allocatables)) {
+        execvp(words[0], words);
+        give_up("run", words[0]);
+    }
+    end[0] = "-fno-lto"; /* It would compile the calls again, without the aliases. */
+    end[1] = NULL;
+    int status = run(words, NULL);
+    if (WIFSIGNALED(status))
+        raise(WTERMSIG(status));
+    if (status == 0)
+        write_aliases(screening, output[1]);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    size_t strict;
+    if (fsp_setting_number(FSP_SETTING_FC_STRICT, &strict) != FARSPAN_OK) {
+        fprintf(stderr, "farspan: %s\n", farspan_last_error());
+        return EXIT_FAILURE;
+    }
+    char **words = calloc((size_t)argc + MOST_ADDED_WORDS, sizeof *words);
+    if (!words)
+        give_up("copy", "the compiler's arguments");
+    memcpy(words, argv, (size_t)argc * sizeof *words);
+    words[0] = find_compiler();
+    struct fsp_screening screening = {.file = argc > 1 ? argv[1] : "", .strict = strict};
+    struct stat source;
+    /* A pipe cannot be read twice. */
+    if (stat(screening.file, &source) == 0 && S_ISREG(source.st_mode) && !find_word(words, "-E") &&
+        find_word(words, "-fcoarray=lib"))
+        screen(&screening, words, words + argc);
+    if (screening.reduces_real10 && screening.reduces_real16)
+        fprintf(
+            stderr,
+            "%s: warning: gfortran does not pass the kind of a reduction, so beside real(16), real(10) is right only "
+            "if its padding is zero; reduce the two kinds in different files\n",
+            screening.file);
+    int status = EXIT_FAILURE;
+    if (screening.faults > 0 && strict)
+        fprintf(stderr, "%s: note: FARSPAN_FC_STRICT=0 compiles it all the same\n", screening.file);
+    else
+        status = compile(&screening, words, words + argc);
+    free(words);
+    return status;
+}

@@ -1,0 +1,362 @@
+/* The faults that the parse tree shows. */
+#include "faults.h"
+
+#include "designator.h"
+
+#include <stdlib.h>
+
+static const char GET[] = "_F.caf_get[[((", TEST[] = "_F.caf_is_present_on_remote[[((", SEND[] = "CALL _F.caf_send ((";
+
+struct check {
+    struct fsp_screening *screening;
+    const struct fsp_dump *dump;
+    const struct fsp_statement *statement;
+    bool reading; /* It is within a READ. */
+};
+
+static void refuse(const struct check *check, const struct fsp_designator *designator, const char *cause_and_cure)
+{
+    fsp_screen_report(check->screening, check->statement->procedure, fsp_name_length(check->statement->procedure));
+    fputc('`', stderr);
+    fsp_designator_print(check->dump, check->statement->line, designator, stderr);
+    fprintf(stderr, "`: %s\n", cause_and_cure);
+}
+
+static bool read_at(const struct check *check, const char *text, struct fsp_designator *designator)
+{
+    return text && fsp_designator_read(check->dump, check->statement->line, text, designator);
+}
+
+/* Reads an actual argument if it is a designator. `text` is just within its bracket. */
+static bool read_argument(const struct check *check, const char *text, struct fsp_designator *designator)
+{
+    return read_at(check, text, designator) && *designator->end == ')';
+}
+
+static const char *next_argument(const char *text)
+{
+    return text ? fsp_after(fsp_skip_token(text - 1), " (") : NULL;
+}
+
+static const char *first_argument(const struct check *check, const char *call)
+{
+    const char *name = fsp_after(check->statement->text, call);
+    return name ? fsp_after(name + fsp_name_length(name), " ((") : NULL;
+}
+
+static bool follows(const struct check *check, const char *text, const char *prefix)
+{
+    return (size_t)(text - check->statement->text) >= strlen(prefix) && fsp_after(text - strlen(prefix), prefix);
+}
+
+/* What a type holds, at any depth. */
+enum { ARRAYS = 1, OTHER_ALLOCATABLES = 2, POINTERS = 4 };
+
+struct path {
+    const struct fsp_symbol *type;
+    const struct path *outer;
+};
+
+static unsigned contents_of(const struct fsp_dump *dump, const struct fsp_symbol *symbol, const struct path *outer)
+{
+    struct path path = {symbol ? fsp_dump_type_of(dump, symbol) : NULL, outer};
+    for (; outer; outer = outer->outer)
+        if (outer->type == path.type)
+            return 0;
+    if (path.type && fsp_after(symbol->type, "CLASS"))
+        return contents_of(dump, path.type + 1, &path);
+    unsigned contents = 0;
+    for (size_t i = 1; path.type && i <= path.type->component_count; i++) {
+        const struct fsp_symbol *component = &path.type[i], *container = fsp_dump_type_of(dump, component);
+        if (fsp_after(component->type, "CLASS"))
+            contents |= container && fsp_symbol_is(container + 1, "ALLOCATABLE") ? OTHER_ALLOCATABLES : POINTERS;
+        else if (fsp_symbol_is(component, "POINTER"))
+            contents |= fsp_symbol_is_array(component) ? POINTERS : 0;
+        else
+            contents |= contents_of(dump, component, &path);
+        if (fsp_symbol_is(component, "ALLOCATABLE"))
+            contents |=
+                fsp_symbol_is_array(component) && !fsp_symbol_is(component, "DEFERRED") ? ARRAYS : OTHER_ALLOCATABLES;
+    }
+    return contents;
+}
+
+/* The library copies allocatable arrays, which it knows by their descriptors. An array pointer has the same. */
+static void check_value(const struct check *check, const struct fsp_designator *source, const struct fsp_symbol *value)
+{
+    struct fsp_screening *screening = check->screening;
+    unsigned contents = contents_of(check->dump, value, NULL);
+    screening->gets_allocatables |= (contents & ARRAYS) != 0;
+    screening->gets_pointers |= (contents & POINTERS) != 0;
+    if (contents & OTHER_ALLOCATABLES)
+        refuse(check, source,
+               "it does not copy a scalar, polymorphic or deferred-length allocatable component from another image; "
+               "get each component");
+    else if (contents && screening->gets_allocatables && screening->gets_pointers)
+        refuse(check, source,
+               "it does not tell allocatable components from pointers, and this file gets whole objects with both; "
+               "get each component");
+}
+
+static void check_collective(const struct check *check)
+{
+    struct fsp_designator a;
+    if (!read_argument(check, first_argument(check, "CALL _gfortran_co_"), &a))
+        return;
+    if (a.of_elements)
+        refuse(check, &a, "it passes the whole elements to the collective; pass a copy, and assign it back");
+    if (!a.last || fsp_after(check->statement->text, "CALL _gfortran_co_broadcast"))
+        return;
+    const char *kind = fsp_after(a.last->type, "REAL ");
+    if (kind || (kind = fsp_after(a.last->type, "COMPLEX "))) {
+        check->screening->reduces_real10 |= fsp_after(kind, "10") != NULL;
+        check->screening->reduces_real16 |= fsp_after(kind, "16") != NULL;
+    }
+}
+
+/* gfortran 12 to 14. */
+
+/* The compiler describes an access to such a coarray by a chain of references, which is exact. */
+static bool by_references(const struct check *check, const struct fsp_designator *side)
+{
+    const struct fsp_symbol *type = side->cosubscripts ? fsp_dump_type_of(check->dump, side->coarray) : NULL;
+    return type && (fsp_symbol_is(type, "ALLOC-COMP") || fsp_symbol_is(type, "POINTER-COMP"));
+}
+
+static void check_elements(const struct check *check, const struct fsp_designator *side)
+{
+    if (side->displaced && !by_references(check, side))
+        refuse(check, side,
+               "in a coindexed assignment it takes the first bytes of each element; move whole elements, or a copy");
+}
+
+/* A substring goes with the length of the whole string. That is harmless if assignment cuts off the rest. */
+static bool is_cut_off(const struct fsp_designator *source, const struct fsp_designator *dest)
+{
+    char *rest;
+    long first = strtol(source->substring, &rest, 10);
+    const char *colon = rest + fsp_name_length(rest),
+               *length = dest->last ? fsp_after(dest->last->type, "CHARACTER ") : NULL;
+    return first > 0 && *colon == ':' && length && strtol(length, NULL, 10) > 0 &&
+           strtol(colon + 1, NULL, 10) - first + 1 >= strtol(length, NULL, 10);
+}
+
+static const char SUBSTRING[] = "in a coindexed assignment it drops a substring's length; move a whole string";
+
+static void check_described_assignment(const struct check *check)
+{
+    struct fsp_designator dest, source;
+    const char *first = fsp_after(check->statement->text, SEND);
+    if (!read_argument(check, first, &dest))
+        return;
+    check_elements(check, &dest);
+    if (dest.substring)
+        refuse(check, &dest, SUBSTRING);
+    if (!read_argument(check, next_argument(first), &source))
+        return;
+    if (source.substring && !is_cut_off(&source, &dest))
+        refuse(check, &source, SUBSTRING);
+    if (!source.cosubscripts || dest.cosubscripts || !dest.last || !fsp_symbol_is(dest.last, "ALLOCATABLE"))
+        check_elements(check, &source);
+    if (source.cosubscripts && dest.coarray && contents_of(check->dump, source.last, NULL) & ARRAYS)
+        refuse(check, &source, "it does not copy allocatable components between coarrays; assign each component");
+    else if (source.cosubscripts)
+        check_value(check, &source, source.last);
+}
+
+static void check_described_get(const struct check *check, const struct fsp_designator *source)
+{
+    if (follows(check, source->start - strlen(GET), "_gfortran_allocated[[((") ||
+        follows(check, source->start - strlen(GET), "size[(("))
+        return;
+    check_elements(check, source);
+    check_value(check, source, source->last);
+    if (source->substring)
+        refuse(check, source, SUBSTRING);
+    if (source->vector_subscript && !by_references(check, source))
+        refuse(check, source,
+               "within an expression it reads a vector subscript's elements on this image; "
+               "assign them to a variable first");
+}
+
+static void check_copy_to_coarray(const struct check *check)
+{
+    struct fsp_designator dest, source;
+    const char *text = check->statement->text, *from = strstr(text, " SOURCE=");
+    bool copies =
+        fsp_after(text, "ALLOCATE ") && from
+            ? read_at(check, strchr(from, '=') + 1, &source) && *source.end && read_at(check, source.end + 1, &dest)
+            : read_at(check, fsp_after(text, "ASSIGN "), &dest) && *dest.end && read_at(check, dest.end + 1, &source);
+    if (copies && dest.coarray && contents_of(check->dump, dest.last, NULL) & ARRAYS)
+        refuse(check, &dest,
+               "it copies allocatable components into a coarray with an undefined size; assign each component");
+}
+
+/* gfortran 15 and later. A module is dumped as written. Elsewhere a get is wrapped in GET, with only the coarray and
+ * its cosubscripts, and the rest has moved to its accessor. */
+
+/* Where the expression for a get starts. */
+static const char *start_of(const struct check *check, const struct fsp_designator *source)
+{
+    return source->start - (follows(check, source->start, GET) ? strlen(GET) : 0);
+}
+
+/* The name of a wrapped get's accessor. */
+static const char *accessor_of(const struct fsp_designator *source)
+{
+    const char *argument = next_argument(next_argument(source->start));
+    return argument ? argument + fsp_name_length(argument) + 1 : "";
+}
+
+static const char *body_of(const struct check *check, const char *accessor)
+{
+    const struct fsp_symbol *buffer = fsp_dump_variable(check->dump, accessor, "__buffer", check->statement->line);
+    for (size_t i = 0; buffer && i < check->dump->statement_count; i++)
+        if (check->dump->statements[i].line > buffer->line && strstr(check->dump->statements[i].text, ":__buffer"))
+            return check->dump->statements[i].text;
+    return NULL;
+}
+
+/* Whether two accessors differ only in the numbers that end the compiler's own names. */
+static bool same_body(const char *a, const char *b)
+{
+    while (a && b && *a && *a == *b) {
+        bool numbered = *a == '_';
+        a += 1 + (numbered ? strspn(a + 1, "0123456789") : 0);
+        b += 1 + (numbered ? strspn(b + 1, "0123456789") : 0);
+    }
+    return a && b && *a == *b;
+}
+
+/* The compiler unrolls an implied DO with constant bounds, and leaves its variable in the cosubscripts. */
+static void check_constructor(const struct check *check, const struct fsp_designator *source)
+{
+    struct fsp_designator next, variable;
+    bool wrapped = start_of(check, source) != source->start;
+    if (!follows(check, start_of(check, source), "(/ "))
+        return;
+    const char *second = fsp_after(wrapped ? fsp_skip_token(source->start - strlen("[[((")) : source->end, " , ");
+    if (second && read_at(check, wrapped ? fsp_after(second, GET) : second, &next) &&
+        next.end - next.start == source->end - source->start &&
+        strncmp(source->start, next.start, (size_t)(source->end - source->start)) == 0 &&
+        fsp_designator_find(check->dump, check->statement->line, source->cosubscripts, &variable) &&
+        variable.start < source->end &&
+        (!wrapped || same_body(body_of(check, accessor_of(source)), body_of(check, accessor_of(&next)))))
+        refuse(check, source, "it does not step the cosubscript of an implied DO with constant bounds; use a DO loop");
+}
+
+static void check_source_bounds(const struct check *check, const struct fsp_designator *source)
+{
+    if (strstr(source->coarray->shape, "AS_ASSUMED_SHAPE") && !fsp_after(source->coarray->type, "CLASS"))
+        refuse(check, source,
+               "it passes no bounds for a get from an assumed-shape coarray; make the dummy argument allocatable or "
+               "assumed-size, put instead, or use gfortran 12 to 14");
+}
+
+static void check_accessor_get(const struct check *check, const struct fsp_designator *source)
+{
+    const char *start = start_of(check, source);
+    if (follows(check, start, TEST) || follows(check, start, "allocated[[((") || follows(check, start, "allocated[(("))
+        return;
+    if (!follows(check, start, "size[(("))
+        check_value(check, source,
+                    start == source->start
+                        ? source->last
+                        : fsp_dump_variable(check->dump, accessor_of(source), "__buffer", check->statement->line));
+    check_constructor(check, source);
+    check_source_bounds(check, source);
+    if (check->reading && follows(check, start, "TRANSFER "))
+        refuse(check, source, "it reads into a copy; read into a variable, and assign that");
+}
+
+/* The object of a statement in which the compiler looks for no gets, or NULL in any other. */
+static const char *operand_of(const struct check *check)
+{
+    static const char *const atomics[] = {"CALL _gfortran_atomic_", "CALL atomic_"};
+    const char *text = check->statement->text, *name;
+    for (size_t i = 0; i < sizeof atomics / sizeof *atomics; i++)
+        if ((name = fsp_after(text, atomics[i])))
+            return fsp_after(name, "ref ") ? next_argument(first_argument(check, atomics[i]))
+                                           : first_argument(check, atomics[i]);
+    if (fsp_after(text, "LOCK ") || fsp_after(text, "UNLOCK ") || fsp_after(text, "EVENT "))
+        return (name = strchr(text, '=')) ? name + 1 : NULL;
+    return fsp_after(text, SEND);
+}
+
+/* A `nested` designator is within a coindexed one. */
+static void check_accessor_use(const struct check *check, const struct fsp_designator *designator, bool nested)
+{
+    const struct fsp_symbol *base = designator->base;
+    const char *operand = operand_of(check);
+    if (fsp_symbol_is(base, "ASSOCIATE-VAR") && base == designator->coarray && !fsp_after(base->name, "__tmp") &&
+        (fsp_symbol_is_array(base) || check->screening->version > FSP_ACCESSORS_VERSION))
+        refuse(check, designator, "it misplaces a coindexed associate name; use the coarray's own name");
+    else if (designator->start == next_argument(fsp_after(check->statement->text, SEND)) && *designator->end == ')')
+        check_source_bounds(check, designator);
+    else if (follows(check, designator->start, GET) || (!nested && !operand))
+        check_accessor_get(check, designator);
+    else if (designator->start != operand)
+        refuse(check, designator, "here it reads this image's copy; assign it to a variable first");
+}
+
+/* Only a procedure that this file declares has its dummy arguments in the dump. */
+static void check_arguments(const struct check *check)
+{
+    const char *name = fsp_after(check->statement->text, "CALL "), *argument = first_argument(check, "CALL ");
+    const struct fsp_symbol *procedure =
+        argument ? fsp_dump_procedure(check->dump, name, check->statement->line) : NULL;
+    for (const char *dummies = procedure ? procedure->dummies : ""; *dummies && argument;
+         dummies += strcspn(dummies, " "), dummies += *dummies == ' ', argument = next_argument(argument)) {
+        const struct fsp_symbol *dummy = fsp_dump_variable(check->dump, name, dummies, procedure->line);
+        struct fsp_designator actual;
+        if (!dummy || !fsp_symbol_is(dummy, "DUMMY"))
+            continue;
+        if (read_argument(check, fsp_after(argument, GET) ? argument + strlen(GET) : argument, &actual) &&
+            actual.cosubscripts && strstr(dummy->attributes, "OUT)"))
+            refuse(check, &actual, "it passes a copy, and does not put it back; pass a variable, and assign that");
+        else if (read_argument(check, argument, &actual) && actual.within_coarray &&
+                 fsp_symbol_is(dummy, "CODIMENSION") && !strstr(dummy->shape, "AS_ASSUMED_SHAPE"))
+            refuse(check, &actual,
+                   "it loses the place of a component that becomes a dummy coarray; pass the whole coarray");
+    }
+}
+
+static void check_statement(const struct check *check)
+{
+    const char *text = check->statement->text;
+    int version = check->screening->version;
+    check_collective(check);
+    if (version < FSP_ACCESSORS_VERSION) {
+        check_described_assignment(check);
+        check_copy_to_coarray(check);
+    } else {
+        check_arguments(check);
+    }
+    struct fsp_designator designator;
+    const char *covered = text; /* By the coindexed designators so far. */
+    for (const char *at = text; fsp_designator_find(check->dump, check->statement->line, at, &designator);
+         at = designator.parts) {
+        if (!designator.cosubscripts)
+            continue;
+        bool nested = designator.start < covered;
+        covered = nested ? covered : designator.end;
+        if (version <= FSP_ACCESSORS_VERSION && follows(check, start_of(check, &designator), "image-set="))
+            refuse(check, &designator, "it synchronises before it has got the value; assign it to a variable first");
+        else if (version >= FSP_ACCESSORS_VERSION)
+            check_accessor_use(check, &designator, nested);
+        else if (follows(check, designator.start, GET))
+            check_described_get(check, &designator);
+    }
+}
+
+void fsp_screen_statements(struct fsp_screening *screening, const struct fsp_dump *dump)
+{
+    struct check check = {screening, dump, NULL, false};
+    for (size_t i = 0; i < dump->statement_count; i++) {
+        check.statement = &dump->statements[i];
+        const char *text = check.statement->text;
+        check.reading = fsp_after(text, "READ ") || (check.reading && !fsp_after(text, "DT_END"));
+        if (strchr(text, '[') || fsp_after(text, "CALL _gfortran_co_"))
+            check_statement(&check);
+    }
+}

@@ -1,0 +1,91 @@
+! Never run. Each subroutine is named for the versions of gfortran that miscompile it, and `fine` is for none.
+! From version 15 the parse tree of a main program differs from that of a module, so UNIT is either.
+UNIT miscompiled
+  use, intrinsic :: iso_fortran_env
+  implicit none
+  type pair
+    integer :: a, b
+  end type
+  type list
+    integer, allocatable :: v(:)
+  end type
+  type named
+    character(:), allocatable :: name
+  end type
+  integer :: i, j, w(2), cell[*], row(2)[*]
+  character(6) :: text[*], word
+  type(pair) :: pairs(2)[*], own_pairs(2)
+  type(list) :: lists[*], own_list
+  type(named) :: names[*], own_name
+contains
+  subroutine take(x)
+    integer :: x[*]
+    x[i] = 1
+  end subroutine
+
+  subroutine fine(d)
+    integer :: d(:)[*]
+    integer, allocatable :: both(:)
+    d(1)[i] = row(2)[j]
+    row(:)[i] = row(:)[j]
+    w = [row(1)[i], row(2)[i]]
+    both = pairs(:)[i]%b
+    word(1:2) = 'x[team=1]'
+    own_list = lists[i]
+    if (allocated(lists[i]%v)) call atomic_add(cell[i], row(1))
+    call take(cell)
+    call co_sum(own_pairs(1)%b)
+  end subroutine
+
+  subroutine v12_16_scalar_component()
+    own_name = names[i]
+  end subroutine
+
+  subroutine v12_16_collective_of_components()
+    block
+      type(pair) :: local(3)
+      call co_broadcast(local%b, 1)
+    end block
+  end subroutine
+
+  subroutine v12_14_components_of_a_section()
+    w = pairs(:)[i]%b
+  end subroutine
+
+  subroutine v12_14_substring()
+    text[i] = word(2:3)
+  end subroutine
+
+  subroutine v12_14_vector_in_an_expression()
+    w = row(w)[i] + 1
+  end subroutine
+
+  subroutine v12_14_copy_to_a_coarray()
+    lists = own_list
+  end subroutine
+
+  subroutine v12_15_image_set()
+    sync images (cell[i])
+  end subroutine
+
+  subroutine v15_15_expression_in_a_put()
+    cell[i] = cell[j] + 1
+  end subroutine
+
+  subroutine v15_16_cosubscript()
+    j = cell[cell[i]]
+  end subroutine
+
+  subroutine v15_16_implied_do()
+    w = [(cell[j], j = 1, 2)]
+  end subroutine
+
+  subroutine v15_16_assumed_shape(d)
+    integer :: d(:)[*]
+    j = d(2)[i]
+  end subroutine
+
+  subroutine v15_16_element_as_a_dummy()
+    call take(row(2))
+  end subroutine
+end UNIT

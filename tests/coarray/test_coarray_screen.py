@@ -1,0 +1,64 @@
+"""The screening of source files for statements that gfortran miscompiles."""
+
+import re
+
+import pytest
+from coarray_builds import COMPILERS, HERE, assert_ok, build, needs_gfortran
+from jobs import FARSPAN, execute, output_of, run
+
+MISCOMPILED = HERE / "miscompiled.F90"
+
+
+def compile_with(compiler, source, folder, *flags, **settings):
+    env = {"FARSPAN_FC": compiler, **settings}
+    return execute(FARSPAN, "fc", "-c", *flags, source, "-o", "out.o", env=env, cwd=folder)
+
+
+def version_of(compiler):
+    return int(output_of(execute(compiler, "-dumpversion"))[0].split(".")[0])
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("unit", ["module", "program"])
+def test_exactly_the_faults_of_a_version_are_refused(compiler, unit, tmp_path):
+    version = version_of(compiler)
+    cases = re.findall(r"subroutine (v(\d+)_(\d+)_\w+)", MISCOMPILED.read_text())
+    result = compile_with(compiler, MISCOMPILED, tmp_path, f"-DUNIT={unit}")
+    refused = set(re.findall(r"error: in (\w+): gfortran \d+ miscompiles", result.stderr))
+    assert refused == {name for name, first, last in cases if int(first) <= version <= int(last)}, result.stderr
+    assert result.returncode == 1
+    assert not (tmp_path / "out.o").exists()
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_fault_that_only_the_source_shows_has_its_line(compiler, tmp_path):
+    (tmp_path / "p.f90").write_text(
+        "use iso_fortran_env\ntype(team_type) :: t\ninteger :: a(2)[*], i\n"
+        "a(1)[1, TEAM = t] = i ! i = a(1)[1, team=t]\n"
+        "i = a(1)[1, TEAM = t]\n"
+        "i = a(a(1)[1])[2]\nend\n",
+        newline="\r\n",
+    )
+    lines = re.findall(r"in line (\d+)", compile_with(compiler, "p.f90", tmp_path).stderr)
+    assert lines == ["5" if version_of(compiler) < 15 else "6"]
+
+
+@needs_gfortran
+def test_a_setting_turns_refusals_into_warnings(tmp_path):
+    (tmp_path / "p.f90").write_text("complex :: z(2) = 0\ncall co_broadcast(z(1:2)%im, 1)\nend\n")
+    result = compile_with("gfortran", "p.f90", tmp_path, FARSPAN_FC_STRICT="0")
+    assert "warning" in result.stderr
+    assert "`z(1:2)%im`" in result.stderr
+    assert (tmp_path / "out.o").exists()
+
+
+@needs_gfortran
+def test_a_source_error_is_reported_once(tmp_path):
+    (tmp_path / "p.f90").write_text("i = \nend\n")
+    result = compile_with("gfortran", "p.f90", tmp_path)
+    assert (result.returncode, result.stderr.count("Error:")) == (1, 1)
+
+
+@needs_gfortran
+def test_variants_are_selected_through_a_pipe_and_with_link_time_optimisation():
+    assert_ok(run("-n", 2, build("gfortran", "whole.F90", "-pipe", "-flto")))
