@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -103,11 +102,4 @@ void fsp_event_rouse(struct fsp_event *event)
 int fsp_sleeping_threads(void)
 {
     return atomic_load_explicit(&sleeping_threads, memory_order_relaxed);
-}
-
-bool fsp_other_threads_asleep(void)
-{
-    struct stat tasks; /* The folder has two links of its own and one for each thread. */
-    return stat("/proc/self/task", &tasks) == 0 &&
-           (long)tasks.st_nlink - 2 == 1 + atomic_load_explicit(&sleeping_threads, memory_order_relaxed);
 }

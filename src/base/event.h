@@ -79,9 +79,6 @@ void fsp_event_rouse(struct fsp_event *event);
 /* How many threads of this process sleep in fsp_waiter_pause(). */
 int fsp_sleeping_threads(void);
 
-/* Whether every other thread of this process sleeps in fsp_waiter_pause(). */
-bool fsp_other_threads_asleep(void);
-
 /* The monotonic clock. */
 int64_t fsp_now_ns(void);
 

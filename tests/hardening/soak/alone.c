@@ -144,16 +144,17 @@ farspan_status handle_active_message(void *context, int source, const void *args
     return FARSPAN_OK;
 }
 
-/* Some bursts fill the target's mailbox. */
+/* Some bursts fill the cells of the target's mailbox, and some its bytes. */
 static void send_active_messages(struct actor *actor, int rank)
 {
     struct errand *errand = (struct errand *)actor->out;
-    for (size_t left = draw_below(&actor->own, 64) ? 1 : 300; left > 0; left--) {
+    size_t burst = draw_below(&actor->own, 32), longest = burst == 0 ? 32 : SLAB;
+    for (size_t left = burst == 0 ? 1000 : burst == 1 ? 100 : 1; left > 0; left--) {
         *errand = (struct errand){.sequence = actor->targets[rank].sequence++, .actor = actor->id};
         errand->seed = draw(&actor->own);
         errand->reply_len = draw_length(&actor->own, SLAB);
         errand->replies = left == 1 && draw_below(&actor->own, 2);
-        size_t len = draw_length(&actor->own, SLAB), reply_len;
+        size_t len = draw_length(&actor->own, longest), reply_len;
         fill(errand + 1, len, errand->seed);
         actor->targets[rank].share.handled++;
         if (errand->replies) {
