@@ -77,6 +77,7 @@ test-gpu:
 	@$(call configure,$(BUILD))
 	@$(call compile,$(BUILD),gpu-tests)
 	@cat $(BUILD)/left-out.txt
+	@$(BUILD)/bin/farspan info | grep -E '^  (CUDA|HIP|NCCL|device [0-9]+):' # ctest hides why it skips.
 	$(call run_ctest,$(BUILD)) --label-regex '^gpu$$'
 
 bench-gpu:
