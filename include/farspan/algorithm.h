@@ -118,9 +118,9 @@ FARSPAN_API farspan_status farspan_array_exclusive_scan_with(farspan_executor *e
                                                              const farspan_array *src, const farspan_operator *op,
                                                              const void *identity);
 
-/* Sorting, in place and stable. Keys are integers, floats or doubles. The two zeros are equal, and NaNs come last in
+/* Sorting, in place and stable. Keys are integers or reals. The two zeros are equal, and NaNs come last in
  * either order. Whatever the keys, a rank needs room for its share once more; or twice more, unless the parts are
- * blocks of the first dimension with no halo. */
+ * blocks of the first dimension with no halo. Long doubles need three shares of room where the others need one. */
 
 typedef enum { FARSPAN_ASCENDING, FARSPAN_DESCENDING } farspan_order;
 

@@ -30,6 +30,7 @@ add_library(farspan-array-objects OBJECT
     sort/radix.c
     sort/rows.c
     sort/sort.c
+    sort/wide.c
     store.c
     work.c
 )

@@ -1,6 +1,8 @@
 /* The sorts, against qsort() with ties broken by index. Keys must keep their bits, those of NaNs and zeros too. */
 #include "trial.h"
 
+#include <float.h>
+
 enum pattern { RANDOM_BITS, ALL_EQUAL, SORTED, REVERSED, FEW_VALUES, SKEWED, ONE_OUTLIER, SPECIAL, CLUSTERS, PATTERNS };
 
 struct row {
@@ -64,6 +66,9 @@ static void check_sort(struct trial *trial, farspan_array_spec spec, enum patter
     for (size_t i = 0; i < keys->size; i++) {
         if (pattern != RANDOM_BITS)
             set_number(keys, i, draw_key(trial, pattern, i, keys->size, spec.type >= FARSPAN_F32));
+        if (spec.type ==
+            FARSPAN_LONG_DOUBLE) /* To bits that a double lacks, and to none that arithmetic cannot give. */
+            *(long double *)element(keys, i) *= 1 + (long double)below(trial, 3) * LDBL_EPSILON;
         rows[i] = (struct row){order == FARSPAN_ASCENDING ? number(keys, i) : -number(keys, i), i};
     }
     store(trial, keys);
@@ -82,7 +87,7 @@ static void check_sort(struct trial *trial, farspan_array_spec spec, enum patter
 
 void sorts_are_stable_for_any_keys(struct trial *trial)
 {
-    farspan_array_spec spec = draw_shape(trial, (farspan_type)below(trial, FARSPAN_F64 + 1));
+    farspan_array_spec spec = draw_shape(trial, (farspan_type)below(trial, FARSPAN_LONG_DOUBLE + 1));
     check_sort(trial, spec, (enum pattern)below(trial, PATTERNS));
 }
 

@@ -6,6 +6,7 @@
 #include "array/linear.h"
 #include "array/sort/merge.h"
 #include "array/sort/radix.h"
+#include "array/sort/wide.h"
 
 #include <farspan/algorithm.h>
 #include <farspan/collective.h>
@@ -153,6 +154,28 @@ static farspan_status sort_rows(const struct sorting *job)
     return status;
 }
 
+/* Collective. The job's own keys are codes, and each of its values is a long double and what goes with that. */
+static farspan_status sort_wide_rows(const struct sorting *job, struct fsp_rows lines, bool descending)
+{
+    size_t key = sizeof(long double), record = job->format.value_size, value = record - key;
+    char *records = job->rows.values;
+    for (size_t i = 0; i < job->count; i++) {
+        memcpy(records + i * record, lines.keys + i * key, key);
+        memcpy(records + i * record + key, lines.values + i * value, value);
+    }
+    farspan_status status = FARSPAN_OK;
+    for (int word = 0; word < 2 && status == FARSPAN_OK; word++) {
+        for (size_t i = 0; i < job->count; i++)
+            ((uint64_t *)job->rows.keys)[i] = fsp_wide_code(records + i * record, descending, word == 1);
+        status = sort_rows(job);
+    }
+    for (size_t i = 0; i < job->count && status == FARSPAN_OK; i++) {
+        memcpy(lines.keys + i * key, records + i * record, key);
+        memcpy(lines.values + i * value, records + i * record + key, value);
+    }
+    return status;
+}
+
 static void allocate_buffers(const char *call, struct sorting *job, farspan_status *status)
 {
     size_t ranks = job->ranks;
@@ -189,19 +212,33 @@ static farspan_status sort(struct fsp_entry *entry, farspan_executor *executor, 
     struct sorting job = {.executor = executor, .keys = keys, .ranks = (size_t)keys->ranks, .count = range.count};
     fsp_entry_term(entry, "order", (uint64_t)order);
     fsp_entry_require(entry, (unsigned)order <= FARSPAN_DESCENDING, "%d is no order", (int)order);
-    fsp_entry_require(entry,
-                      fsp_row_format_of(keys, values ? values->element : 0, order == FARSPAN_DESCENDING, &job.format),
-                      "keys are integers, floats or doubles, not %s", fsp_type_phrase(keys).text);
+    size_t value_size = values ? values->element : 0;
+    bool descending = order == FARSPAN_DESCENDING;
+    bool wide = FSP_SORTS_LONG_DOUBLES && !keys->spec.record_size && keys->spec.type == FARSPAN_LONG_DOUBLE;
+    if (wide)
+        job.format = (struct fsp_row_format){FSP_KEY_INT64, sizeof(uint64_t), keys->element + value_size, 0};
+    fsp_entry_require(entry, wide || fsp_row_format_of(keys, value_size, descending, &job.format),
+                      "keys are integers or reals, not %s", fsp_type_phrase(keys).text);
     struct fsp_line key_line = fsp_line_open(entry->call, keys, range, &entry->status), value_line = {0};
     if (values)
         value_line = fsp_line_open(entry->call, values, range, &entry->status);
-    job.rows = (struct fsp_rows){key_line.data, values ? value_line.data : key_line.data};
+    struct fsp_rows lines = job.rows = (struct fsp_rows){key_line.data, values ? value_line.data : key_line.data};
+    if (wide) {
+        job.rows.keys = fsp_work_allocate(entry->call, job.count, job.format.key_size, &entry->status);
+        job.rows.values = fsp_work_allocate(entry->call, job.count, job.format.value_size, &entry->status);
+    }
     allocate_buffers(entry->call, &job, &entry->status);
     farspan_status status = fsp_entry_agree(entry);
     if (status == FARSPAN_OK)
         status = farspan_agree(keys->team, fsp_line_read(&value_line, fsp_line_read(&key_line, status)));
-    if (status == FARSPAN_OK)
-        status = farspan_agree(keys->team, fsp_line_write(&value_line, fsp_line_write(&key_line, sort_rows(&job))));
+    if (status == FARSPAN_OK) {
+        status = wide ? sort_wide_rows(&job, lines, descending) : sort_rows(&job);
+        status = farspan_agree(keys->team, fsp_line_write(&value_line, fsp_line_write(&key_line, status)));
+    }
+    if (wide) {
+        free(job.rows.keys);
+        free(job.rows.values);
+    }
     free_buffers(&job);
     fsp_line_close(&value_line);
     fsp_line_close(&key_line);
