@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct fsp_pool_thread {
     pthread_t id;
@@ -78,7 +77,7 @@ static farspan_status start_threads(farspan_executor *executor, int workers)
         int error = pthread_create(&thread->id, NULL, serve, &thread->seat);
         if (error)
             return farspan_fail(FARSPAN_ERR_SYSTEM, "cannot start worker %d of %d: %s", executor->workers, workers,
-                                strerror(error));
+                                fsp_explain_refusal(error));
     }
     return FARSPAN_OK;
 }

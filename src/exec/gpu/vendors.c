@@ -50,9 +50,14 @@ static struct library *library_of(farspan_backend backend)
     return backend == FARSPAN_BACKEND_CUDA ? &cuda : backend == FARSPAN_BACKEND_HIP ? &hip : &nccl;
 }
 
+static farspan_ownership wish_of(const struct library *library)
+{
+    return atomic_load_explicit(&library->wish, memory_order_relaxed); /* It publishes nothing. */
+}
+
 static bool is_demanded(const struct library *library)
 {
-    return library->wish == FARSPAN_OWNED || library->wish == FARSPAN_ADOPTED;
+    return wish_of(library) == FARSPAN_OWNED || wish_of(library) == FARSPAN_ADOPTED;
 }
 
 /* FARSPAN_GPU, without blanks around it and in lower case. */
@@ -133,7 +138,7 @@ static void consider(struct library *vendor, const char *setting)
     bool replaced = vendor == &cuda && !is_stock(setting);
     if (chosen || vendor->tried)
         return;
-    if (vendor->wish == FARSPAN_DISABLED) {
+    if (wish_of(vendor) == FARSPAN_DISABLED) {
         snprintf(vendor->reason, sizeof vendor->reason, "the program has disabled it");
     } else if (!replaced && strcmp(setting, "auto") != 0 && strcmp(setting, vendor->module) != 0) {
         snprintf(vendor->reason, sizeof vendor->reason, "FARSPAN_GPU is %s", setting);
@@ -195,7 +200,7 @@ farspan_status fsp_gpu_find(const char *call, int device, const farspan_device_i
 static const struct fsp_gpu_ring *open_ring_locked(void)
 {
     const char *module = chosen ? fsp_gpu()->ring_module : nccl.module;
-    if (nccl.wish == FARSPAN_DISABLED || !module) {
+    if (wish_of(&nccl) == FARSPAN_DISABLED || !module) {
         snprintf(nccl.reason, sizeof nccl.reason, "%s", module ? "the program has disabled it" : "it needs CUDA");
         return NULL;
     }
@@ -251,7 +256,7 @@ static enum tenure tenure_of(int device)
     if (tenure != UNTOUCHED)
         return tenure;
     /* HIP cannot be asked, so a program that links it is taken to use it, unless it has said otherwise. */
-    bool presumed = chosen == &hip && hip.linked && hip.wish != FARSPAN_OWNED;
+    bool presumed = chosen == &hip && hip.linked && wish_of(&hip) != FARSPAN_OWNED;
     return presumed || fsp_gpu()->in_use(device) ? THEIRS : UNTOUCHED;
 }
 
@@ -288,7 +293,7 @@ farspan_status fsp_gpu_leave(const struct fsp_gpu_visit *visit, int error)
 
 static bool is_running(const struct library *library)
 {
-    bool running = library == &nccl && nccl.wish == FARSPAN_ADOPTED;
+    bool running = library == &nccl && wish_of(&nccl) == FARSPAN_ADOPTED;
     for (int device = 0; library == chosen && device < chosen->count && !running; device++)
         running = tenure_of(device) == THEIRS;
     return running;
@@ -296,19 +301,19 @@ static bool is_running(const struct library *library)
 
 void fsp_gpu_configure(farspan_backend backend, farspan_ownership ownership)
 {
-    library_of(backend)->wish = ownership;
+    atomic_store_explicit(&library_of(backend)->wish, ownership, memory_order_relaxed);
 }
 
 bool fsp_gpu_makes_rings(void)
 {
-    return nccl.wish != FARSPAN_ADOPTED && fsp_gpu_open_ring();
+    return wish_of(&nccl) != FARSPAN_ADOPTED && fsp_gpu_open_ring();
 }
 
 static void describe_locked(struct library *library, farspan_backend_info *info)
 {
-    *info = (farspan_backend_info){.name = library->title, .ownership = library->wish};
+    *info = (farspan_backend_info){.name = library->title, .ownership = wish_of(library)};
     const char *reason = library->reason;
-    if (library->wish == FARSPAN_DISABLED && library != chosen)
+    if (wish_of(library) == FARSPAN_DISABLED && library != chosen)
         reason = "the program has disabled it";
     else if (open_locked() != FARSPAN_OK)
         reason = farspan_last_error();
@@ -350,7 +355,7 @@ void fsp_gpu_stop(void)
         return;
     fsp_staging_drain();
     pthread_mutex_lock(&lock);
-    bool owned = chosen->wish == FARSPAN_OWNED && atomic_load_explicit(&objects, memory_order_relaxed) == 0;
+    bool owned = wish_of(chosen) == FARSPAN_OWNED && atomic_load_explicit(&objects, memory_order_relaxed) == 0;
     for (int device = 0; owned && device < chosen->count; device++) {
         struct fsp_gpu_visit visit;
         if (tenure_of(device) != OURS || fsp_gpu_enter("farspan_finalize", device, &visit) != FARSPAN_OK)
