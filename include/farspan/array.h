@@ -63,7 +63,7 @@ typedef struct {
 
 /* Making and changing arrays. These calls are collective, and a failure leaves the array as it was. */
 
-/** Makes an array of zeros. `team`, which may be one of threads, must outlive it.
+/** Makes an array of zeros. `team` may be one of threads.
  *  Fails with FARSPAN_ERR_ARG, _NOMEM, _MISMATCH, or _LIMIT past 2^62 bytes. */
 FARSPAN_API farspan_status farspan_array_create(farspan_team *team, const farspan_array_spec *spec,
                                                 farspan_array **array);

@@ -1,6 +1,8 @@
 /* The public get, put and accumulate. */
 #include "array/patch.h"
 
+#include "exec/gpu/gpu.h"
+
 #include <stdalign.h>
 #include <stdlib.h>
 
@@ -64,7 +66,7 @@ farspan_status farspan_array_get(const farspan_array *array, const size_t *index
     size_t offset;
     int rank = fsp_array_locate(array, index, &offset);
     const char *memory = fsp_store_pointer(&array->store, rank);
-    if (!memory)
+    if (!memory || !fsp_is_surely_host(value))
         return move_patch(__func__, array, index, one_element, value, NULL, FSP_GET);
     fsp_copy_element(value, memory + offset * array->element, array->element);
     return FARSPAN_OK;
@@ -78,7 +80,7 @@ farspan_status farspan_array_put(farspan_array *array, const size_t *index, cons
     size_t offset;
     int rank = fsp_array_locate(array, index, &offset);
     char *memory = fsp_store_pointer(&array->store, rank);
-    if (!memory || array->spec.layout.replicated)
+    if (!memory || array->spec.layout.replicated || !fsp_is_surely_host(value))
         return move_patch(__func__, array, index, one_element, value, NULL, FSP_PUT);
     fsp_copy_element(memory + offset * array->element, value, array->element);
     return fsp_store_flush(&array->store, FARSPAN_OK);

@@ -1,6 +1,7 @@
 /* Making and destroying arrays. */
 #include "array/entry.h"
 #include "array/halo.h"
+#include "runtime/handle.h"
 
 #include <farspan/collective.h>
 
@@ -69,7 +70,7 @@ farspan_status fsp_array_free(farspan_array *array, farspan_status status)
         return status;
     fsp_halo_destroy(array->halo);
     farspan_status destroyed = fsp_store_destroy(&array->store);
-    free(array);
+    fsp_handle_retire(array, sizeof *array);
     return status != FARSPAN_OK ? status : destroyed;
 }
 

@@ -50,8 +50,9 @@ bool fsp_entry_open(struct fsp_entry *entry, const char *call, const farspan_arr
 bool fsp_entry_open_anywhere(struct fsp_entry *entry, const char *call, farspan_executor *executor,
                              const farspan_array *array)
 {
-    if (!array) {
-        entry->status = farspan_fail(FARSPAN_ERR_ARG, "%s: the array is NULL", call);
+    if (!array || !array->team) {
+        entry->status =
+            farspan_fail(FARSPAN_ERR_ARG, "%s: the array %s", call, array ? "has been destroyed" : "is NULL");
         return false;
     }
     bool usable = fsp_entry_open_team(entry, call, array->team);

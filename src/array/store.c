@@ -52,8 +52,10 @@ static farspan_status create_among_threads(struct fsp_store *store, int device, 
         farspan_memory_free(block);
         free(store->parts);
         free(mine);
+        return status;
     }
-    return status;
+    fsp_team_hold(store->team); /* As a window does. */
+    return FARSPAN_OK;
 }
 
 farspan_status fsp_store_create(struct fsp_store *store, farspan_team *team, farspan_space space, int device,
@@ -83,6 +85,7 @@ farspan_status fsp_store_destroy(struct fsp_store *store)
         farspan_memory_free(store->mine);
     free(store->parts[farspan_team_rank(store->team)]);
     free(store->parts);
+    fsp_team_release(store->team);
     return status;
 }
 

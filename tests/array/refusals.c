@@ -74,6 +74,7 @@ void bad_accesses_are_refused(void **state)
     assert_fails(farspan_array_destroy(array), FARSPAN_ERR_ARG, "has not been finished");
     assert_ok(farspan_array_exchange_finish(array));
     assert_ok(farspan_array_destroy(array));
+    assert_fails(farspan_array_destroy(array), FARSPAN_ERR_ARG, "has been destroyed");
 }
 
 void bad_operands_are_refused(void **state)

@@ -314,6 +314,10 @@ static void elements_and_patches_are_reached_one_sidedly(void)
         OK(farspan_array_put(array, mine, &value));
         OK(farspan_array_get(array, mine, &got));
         CHECK(got == value);
+        int64_t *cell = upload(FARSPAN_SPACE_DEVICE, (int64_t[]){-7, 0}, 2 * sizeof *cell);
+        OK(farspan_array_put(array, mine, cell));
+        OK(farspan_array_get(array, mine, cell + 1));
+        CHECK(holds(cell + 1, &(int64_t){-7}, sizeof *cell));
         OK(farspan_array_redistribute(array, &(farspan_layout){.distribution = {FARSPAN_CYCLIC, FARSPAN_CYCLIC}}));
         OK(farspan_array_resize(array, (size_t[]){25, 20}));
     }

@@ -21,8 +21,8 @@ static farspan_status find(const char *call, const farspan_window *window, int r
                            struct fsp_place *place)
 {
     *place = (struct fsp_place){0};
-    if (!window)
-        return farspan_fail(FARSPAN_ERR_ARG, "%s: the window is NULL", call);
+    if (!window || window->size == 0)
+        return fsp_window_check(call, window);
     if ((unsigned)rank >= (unsigned)window->size)
         return farspan_fail(FARSPAN_ERR_RANK, "%s: rank %d is not in 0..%d", call, rank, window->size - 1);
     const struct fsp_part *part = &window->parts[rank];
@@ -202,7 +202,7 @@ static FSP_COLD farspan_status refuse(const char *call, const farspan_window *wi
 
 farspan_status farspan_window_fence(farspan_window *window)
 {
-    return window ? fsp_fence(__func__) : refuse(__func__, window, 0);
+    return window && window->size ? fsp_fence(__func__) : refuse(__func__, window, 0);
 }
 
 farspan_status farspan_window_flush(farspan_window *window, int rank)
@@ -214,7 +214,7 @@ farspan_status farspan_window_flush(farspan_window *window, int rank)
 
 farspan_status farspan_window_flush_all(farspan_window *window)
 {
-    return window ? fsp_quiet(__func__, FARSPAN_ANY_RANK) : refuse(__func__, window, 0);
+    return window && window->size ? fsp_quiet(__func__, FARSPAN_ANY_RANK) : refuse(__func__, window, 0);
 }
 
 static farspan_status find_lock(const char *call, const farspan_window *window, int rank, struct fsp_place *lock)
