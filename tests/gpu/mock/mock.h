@@ -24,6 +24,7 @@ struct mock_record {
     int blocks, pinned_blocks, streams, events, imports, rings; /* That are alive. */
     int resets, ring_calls, kernels;
     size_t host_bytes;    /* Copied between the host and a device. */
+    size_t plain_bytes;   /* Of those, to or from memory that is not pinned. */
     size_t largest_copy;  /* Of those. */
     int most_copies_owed; /* The most of those that were queued at once, and not yet waited for. */
     char hints[256];      /* Such as "prefetch 0, kernel, prefetch -1, ", in the order in which they took effect. */

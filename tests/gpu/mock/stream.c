@@ -263,6 +263,8 @@ int mock_copy(void *stream, void *dest, const void *src, size_t len)
     if (copies_owed > mock_record.most_copies_owed)
         mock_record.most_copies_owed = copies_owed;
     mock_record.host_bytes += crosses ? len : 0;
+    mock_record.plain_bytes +=
+        crosses && (to.space == FARSPAN_SPACE_HOST || from.space == FARSPAN_SPACE_HOST) ? len : 0;
     if (crosses && len > mock_record.largest_copy)
         mock_record.largest_copy = len;
     return mock_end(error);
