@@ -14,6 +14,7 @@ add_library(farspan-objects OBJECT
     exec/gpu/device.c
     exec/gpu/event.c
     exec/gpu/memory.c
+    exec/gpu/program.c
     exec/gpu/section.c
     exec/gpu/staging.c
     exec/gpu/stream.c

@@ -53,8 +53,8 @@ FARSPAN_API farspan_status farspan_device_choose(farspan_team *team, int *first,
 FARSPAN_API farspan_status farspan_team_create_on(farspan_team *parent, farspan_executor *executor,
                                                   farspan_team **team);
 
-/** The same with the caller's own ncclComm_t, which Farspan never destroys. It must be a blocking one, on the
- *  executor's device, with the ranks of `parent`; else FARSPAN_ERR_ARG. */
+/** The same with the caller's own ncclComm_t, which Farspan never destroys. It must be on the executor's device, with
+ * the ranks of `parent`; else FARSPAN_ERR_ARG. */
 FARSPAN_API farspan_status farspan_team_adopt_nccl(farspan_team *parent, farspan_executor *executor, void *communicator,
                                                    farspan_team **team);
 

@@ -8,7 +8,8 @@ endif()
 
 add_custom_target(gpu-tests)
 
-set(sources arrays.c collectives.c devices.c executors.c memory.c messages.c ownership.c suite.c windows.c)
+set(sources arrays.c collectives.c devices.c executors.c faults.c memory.c messages.c ownership.c start.c suite.c
+            windows.c)
 add_library(gpu-suite-objects OBJECT EXCLUDE_FROM_ALL ${sources}) # The vendors share them.
 target_include_directories(gpu-suite-objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
@@ -48,6 +49,8 @@ target_compile_definitions(test-gpu-mock PRIVATE FSP_MOCK)
 add_dependencies(thread-tests test-gpu-mock)
 add_run(mock absence gpu-mock GROUP absence)
 add_run(mock ownership gpu-mock GROUP ownership)
+add_run(mock faults-own-gpus gpu-mock RANKS 2 GROUP faults)
+add_run(mock faults-shared-gpu gpu-mock RANKS 2 GROUP faults ENVIRONMENT MOCK_GPUS=1)
 add_run(mock 1-rank-3-gpus "gpu-mock;threads" ENVIRONMENT MOCK_GPUS=3)
 add_run(mock 2-ranks-5-gpus gpu-mock RANKS 2 GROUP devices ENVIRONMENT MOCK_GPUS=5)
 add_run(mock 3-ranks-2-gpus gpu-mock RANKS 3 ENVIRONMENT MOCK_GPUS=2)
@@ -72,7 +75,9 @@ foreach(vendor cuda hip)
     endif()
     farspan_compile_kernels(test-gpu-${vendor} ${vendor} native.cu ${flags})
     add_run(${vendor} absence gpu-absent GROUP absence)
+    add_run(${vendor} start gpu-absent GROUP start)
     add_run(${vendor} ownership gpu GROUP ownership)
+    add_run(${vendor} faults gpu RANKS 2 GROUP faults)
     foreach(ranks 1 2 3)
         add_run(${vendor} n${ranks} gpu RANKS ${ranks})
     endforeach()
@@ -96,6 +101,12 @@ foreach(vendor cuda hip)
     if(TARGET example-hybrid-${vendor})
         add_example_run(${vendor} example-hybrid-${vendor} gpu-absent "on the hosts" FARSPAN_GPU=${vendor}
                         CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1)
+        # The example would do without a device, so the suite first says whether there is one.
+        add_test(NAME test-gpu-${vendor}-example COMMAND sh -c "\"$0\" devices && exec \"$1\""
+                 $<TARGET_FILE:test-gpu-${vendor}> $<TARGET_FILE:example-hybrid-${vendor}>)
+        set_tests_properties(test-gpu-${vendor}-example PROPERTIES TIMEOUT 300 LABELS gpu SKIP_RETURN_CODE 77
+            RESOURCE_LOCK gpu ENVIRONMENT FARSPAN_GPU=${vendor}
+            PASS_REGULAR_EXPRESSION "1048576 throws .*: (5\\.9|6\\.0). in 36 are sevens")
     endif()
 endforeach()
 

@@ -98,7 +98,24 @@ static void one_rank_drives_several_devices(void)
     CHECK(native_current_device() == 1);
 }
 
-const struct test device_tests[] = {TEST(every_device_is_described),
+static void a_look_at_other_devices_moves_no_import(void)
+{
+    for (size_t free, i = 0; i < (size_t)device_count(); i++)
+        OK(farspan_device_free_memory((int)i, &free));
+    farspan_window *window;
+    OK(farspan_window_allocate_in(farspan_team_world(), rank ? FARSPAN_SPACE_HOST : FARSPAN_SPACE_DEVICE, device,
+                                  sizeof(int32_t) * (size_t)ranks, &window));
+    int32_t *first = farspan_window_device_pointer(window, 0), got;
+    if (first)
+        add_later(executor, first + rank, 1, 5);
+    OK(farspan_executor_wait(executor));
+    OK(farspan_window_get(window, 0, sizeof got * (size_t)rank, &got, sizeof got));
+    CHECK(got == (first ? 5 : 0));
+    OK(farspan_window_destroy(window));
+}
+
+const struct test device_tests[] = {TEST(a_look_at_other_devices_moves_no_import),
+                                    TEST(every_device_is_described),
                                     TEST(devices_are_dealt_out_evenly),
                                     TEST(a_rank_alone_gets_every_device),
                                     TEST(one_rank_drives_several_devices),

@@ -118,24 +118,6 @@ static void threads_share_a_device(void)
     CHECK(holds(data, wanted, sizeof wanted));
 }
 
-#ifdef FSP_MOCK
-static int queue_fault(void *unused, void *stream)
-{
-    (void)unused;
-    mock_queue_fault(stream);
-    return 0;
-}
-
-static void a_fault_in_a_kernel_surfaces_at_the_wait_on_the_mock(void)
-{
-    OK(farspan_executor_launch(executor, queue_fault, NULL));
-    FAILS(farspan_executor_wait(executor), FARSPAN_ERR_DEVICE, "an illegal memory access was encountered");
-    bool finished;
-    FAILS(farspan_executor_test(executor, &finished), FARSPAN_ERR_DEVICE, "illegal memory access");
-    mock_clear_fault();
-}
-#endif
-
 const struct test executor_tests[] = {TEST(work_runs_in_order),
                                       TEST(an_event_orders_two_executors),
                                       TEST(events_time_the_work_between_them),
@@ -143,5 +125,4 @@ const struct test executor_tests[] = {TEST(work_runs_in_order),
                                       TEST(an_adopted_stream_outlives_its_executor),
                                       TEST(a_blocking_copy_follows_the_default_stream),
                                       TEST(threads_share_a_device),
-                                      MOCK_TEST(a_fault_in_a_kernel_surfaces_at_the_wait),
                                       {0}};

@@ -32,6 +32,12 @@ int native_launch_too_wide(void *, void *stream)
     return GPU(GetLastError)();
 }
 
+int native_launch_stray(void *, void *stream)
+{
+    add<<<1, 1, 0, (GPU(Stream_t))stream>>>(nullptr, 1, 1, 0);
+    return GPU(GetLastError)();
+}
+
 void native_use_device(int device)
 {
     (void)GPU(SetDevice)(device);

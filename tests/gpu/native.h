@@ -20,10 +20,11 @@ struct native_addition {
     int32_t value;
 };
 
-/* Two farspan_launch_fn. The first takes a `struct native_addition`, and is slow enough to expose a missing wait. The
- * second asks for more threads in a block than any GPU has. */
+/* Three farspan_launch_fn. The first takes a `struct native_addition`, and is slow enough to expose a missing wait. The
+ * second asks for more threads in a block than any GPU has. The third writes through NULL. */
 int native_add(void *addition, void *stream);
 int native_launch_too_wide(void *unused, void *stream);
+int native_launch_stray(void *unused, void *stream);
 
 void native_use_device(int device);
 int native_current_device(void);

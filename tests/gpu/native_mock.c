@@ -24,6 +24,12 @@ int native_launch_too_wide(void *unused, void *stream)
     return MOCK_BAD_LAUNCH;
 }
 
+int native_launch_stray(void *unused, void *stream)
+{
+    (void)unused;
+    return mock_queue_fault(stream);
+}
+
 void native_use_device(int device)
 {
     struct fsp_gpu_scope scope;
@@ -66,5 +72,5 @@ void *native_ring_create(void)
 
 bool native_ring_destroy(void *ring)
 {
-    return mock_take_record().rings > 0 && !fsp_gpu_ring.destroy(ring);
+    return mock_take_record().rings > 0 && !fsp_gpu_ring.destroy(ring, true);
 }

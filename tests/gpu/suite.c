@@ -154,6 +154,8 @@ int main(int argc, char **argv)
         setenv("HIP_VISIBLE_DEVICES", "-1", true);
         setenv("MOCK_VISIBLE", "-1", true);
         run_all(absence_tests, native_name);
+    } else if (wanted && strcmp(wanted, "start") == 0) {
+        run_all(start_tests, native_name);
     } else {
         OK(farspan_device_count(&count));
         if (count == 0)
@@ -161,6 +163,8 @@ int main(int argc, char **argv)
         OK(farspan_device_query(0, &info));
         if (wanted && strcmp(wanted, "ownership") == 0)
             run_all(ownership_tests, info.name);
+        else if (wanted && strcmp(wanted, "faults") == 0)
+            run_all(fault_tests, info.name);
         else
             status = run_job(wanted, info.name);
     }

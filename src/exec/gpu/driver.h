@@ -13,7 +13,7 @@
 FARSPAN_BEGIN_DECLS
 
 /* Changes with any structure here, in kernels.h or in ring.h, so that a module of another build is refused. */
-#define FSP_GPU_VERSION 1
+#define FSP_GPU_VERSION 2
 
 #define FSP_EXPORTED __attribute__((visibility("default")))
 

@@ -66,7 +66,7 @@ void fsp_gpu_count_objects(int change);
 void fsp_gpu_configure(farspan_backend backend, farspan_ownership ownership);
 farspan_backend_info fsp_gpu_describe(farspan_backend backend);
 
-/* At the first farspan_init(): opens a vendor that FARSPAN_GPU names, or that the program has loaded. */
+/* At the first farspan_init(): opens a vendor that FARSPAN_GPU names, or that the program is linked with. */
 farspan_status fsp_gpu_start(void);
 
 /* At the last farspan_finalize(): destroys the contexts that Farspan was told to own. */

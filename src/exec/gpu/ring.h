@@ -33,8 +33,8 @@ struct fsp_gpu_ring {
 
     int (*make_id)(struct fsp_ring_id *id);
     int (*create)(const struct fsp_ring_id *id, int rank, int size, void **ring); /* Waits for every member. */
-    int (*destroy)(void *ring);
-    int (*health)(void *ring); /* The error that queued work has met, if any. */
+    int (*destroy)(void *ring, bool together); /* Unless `together`, some member has no ring to destroy. */
+    int (*health)(void *ring);                 /* The error that queued work has met, if any. */
 
     int (*reduce)(void *ring, void *stream, const void *send, void *receive, size_t count, farspan_type type,
                   farspan_op op, int root);

@@ -33,6 +33,19 @@ farspan_status fsp_stream_wait(const char *call, const farspan_executor *executo
     return fsp_stream_of(executor) ? wait_for(call, executor->stream) : FARSPAN_OK;
 }
 
+farspan_status fsp_stream_test(const char *call, const farspan_executor *executor, bool *finished)
+{
+    struct fsp_gpu_turn turn;
+    farspan_status status = fsp_turn_begin(call, executor, FARSPAN_NO_DEVICE, &turn);
+    if (status != FARSPAN_OK)
+        return status;
+    int answer = turn.driver->stream_test(turn.stream);
+    status = fsp_turn_end(&turn, answer == turn.driver->not_ready ? 0 : answer);
+    if (status == FARSPAN_OK)
+        *finished = answer == 0;
+    return status;
+}
+
 farspan_status fsp_default_stream_wait(const char *call, int device)
 {
     return wait_for(call, &(struct fsp_stream){.device = device});
@@ -112,19 +125,10 @@ farspan_status farspan_executor_test(farspan_executor *executor, bool *finished)
 {
     if (!executor || !finished)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: the %s is NULL", __func__, executor ? "output" : "executor");
-    if (!executor->stream) {
-        *finished = true;
-        return FARSPAN_OK;
-    }
-    struct fsp_gpu_turn turn;
-    farspan_status status = fsp_turn_begin(__func__, executor, FARSPAN_NO_DEVICE, &turn);
-    if (status != FARSPAN_OK)
-        return status;
-    int answer = turn.driver->stream_test(turn.stream);
-    status = fsp_turn_end(&turn, answer == turn.driver->not_ready ? 0 : answer);
-    if (status == FARSPAN_OK)
-        *finished = answer == 0;
-    return status;
+    if (executor->stream)
+        return fsp_stream_test(__func__, executor, finished);
+    *finished = true;
+    return FARSPAN_OK;
 }
 
 static farspan_status prefetch_all(farspan_executor *executor, const farspan_operand *operands, size_t count,

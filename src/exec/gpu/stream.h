@@ -31,6 +31,9 @@ static inline struct fsp_stream *fsp_stream_of(const farspan_executor *executor)
 /* Does nothing unless `executor` has a stream. */
 farspan_status fsp_stream_wait(const char *call, const farspan_executor *executor);
 
+/* farspan_executor_test() for an executor with a stream. */
+farspan_status fsp_stream_test(const char *call, const farspan_executor *executor, bool *finished);
+
 /* An executor's stream does not follow the default one, which is where a program with no executor has its kernels. */
 farspan_status fsp_default_stream_wait(const char *call, int device);
 

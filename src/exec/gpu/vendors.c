@@ -3,6 +3,7 @@
 
 #include "base/module.h"
 #include "base/settings.h"
+#include "exec/gpu/program.h"
 #include "exec/gpu/staging.h"
 
 #include <ctype.h>
@@ -343,7 +344,8 @@ farspan_status fsp_gpu_start(void)
     pthread_mutex_lock(&lock);
     farspan_status status = read_setting(setting);
     bool named = strcmp(setting, "auto") != 0;
-    if (status == FARSPAN_OK && (named || fsp_find_library(cuda_files) || fsp_find_library(hip_files)))
+    if (status == FARSPAN_OK &&
+        (named || fsp_find_library(cuda_files) || fsp_find_library(hip_files) || fsp_program_has_cuda()))
         status = open_locked();
     pthread_mutex_unlock(&lock);
     return status;

@@ -96,6 +96,8 @@ static farspan_status agree(const struct fsp_plan *plan, farspan_status status, 
     const struct fsp_device_team *on = plan->team->device;
     if (status == FARSPAN_OK && on->ring)
         status = fsp_ring_status(plan->name, on->ops, on->ops->health(on->ring));
+    if (status == FARSPAN_OK && on->ring) /* After a kernel's fault this member could queue nothing for the others. */
+        status = fsp_stream_test(plan->name, on->executor, &(bool){false});
     if (status == FARSPAN_OK && !plan->any_on_device && plan->longest > 0)
         status = fsp_team_wait(plan->name, plan->team); /* In case no member has device memory. */
     if (status != FARSPAN_OK)

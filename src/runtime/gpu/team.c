@@ -42,7 +42,7 @@ void fsp_device_team_free(struct fsp_device_team *device)
     struct fsp_gpu_visit visit;
     if (device->ring && !device->adopted &&
         fsp_gpu_enter("farspan_team_destroy", device->device, &visit) == FARSPAN_OK) {
-        (void)device->ops->destroy(device->ring);
+        (void)device->ops->destroy(device->ring, true);
         (void)fsp_gpu_leave(&visit, 0);
     }
     farspan_event_destroy(device->marks[0]);
@@ -97,8 +97,11 @@ static farspan_status make_ring(const char *call, farspan_team *team, struct fsp
         (status = farspan_broadcast(team, &id, sizeof id, 0)) == FARSPAN_OK) {
         void *ring = NULL;
         int error = on->ops->create(&id, team->rank, team->size, &ring);
-        on->ring = error ? NULL : ring;
         status = farspan_agree(team, fsp_ring_status(call, on->ops, error));
+        if (status == FARSPAN_OK)
+            on->ring = ring;
+        else if (!error)
+            (void)on->ops->destroy(ring, false);
     }
     if (entered)
         (void)fsp_gpu_leave(&visit, 0);

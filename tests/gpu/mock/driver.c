@@ -8,6 +8,7 @@
 #include <string.h>
 
 struct mock_record mock_record;
+bool mock_faulted;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local int current = -1;
@@ -31,6 +32,8 @@ int mock_begin(void)
 {
     mock_require(current >= 0, "a call needs a device entered");
     pthread_mutex_lock(&lock);
+    if (mock_faulted)
+        return MOCK_FAULT;
     return calls_to_failure > 0 && --calls_to_failure == 0 ? MOCK_INVALID : 0;
 }
 

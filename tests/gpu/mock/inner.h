@@ -6,8 +6,9 @@
 #include "mock.h"
 
 extern struct mock_record mock_record;
+extern bool mock_faulted; /* A kernel has. As in CUDA, every later call of the process fails. */
 
-/* Returns the error that a test has asked for, or 0. The call needs a device entered. */
+/* Returns the fault, the error that a test has asked for, or 0. The call needs a device entered. */
 int mock_begin(void);
 void mock_begin_infallible(void);
 int mock_end(int error);

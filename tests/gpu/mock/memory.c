@@ -111,7 +111,7 @@ int mock_alloc(farspan_space space, size_t size, void **made)
 {
     int error = mock_begin();
     if (error || size > MOCK_DEVICE_MEMORY - (space == FARSPAN_SPACE_DEVICE ? used[mock_current_device()] : 0))
-        return mock_end(MOCK_OUT_OF_MEMORY);
+        return mock_end(error == MOCK_FAULT ? error : MOCK_OUT_OF_MEMORY);
     int fd = memfd_create("mock-gpu", MFD_CLOEXEC);
     mock_require(fd >= 0 && ftruncate(fd, (off_t)(HEADER + size)) == 0, "the host has no file for the block");
     struct block *block = map(fd, (struct handle){getpid(), fd, size}, space);
@@ -131,7 +131,7 @@ int mock_free(farspan_space space, void *start)
     count(block, -1);
     close(block->handle.fd);
     unmap(block);
-    return mock_end(0);
+    return mock_end(mock_faulted ? MOCK_FAULT : 0);
 }
 
 int mock_export_memory(void *address, struct fsp_gpu_export *name)

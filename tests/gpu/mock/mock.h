@@ -36,9 +36,8 @@ FARSPAN_API struct mock_record mock_take_record(void);
 /* The `nth` call from now that can fail, from 1, fails. 0 cancels that. Returns whether the last one has happened. */
 FARSPAN_API bool mock_fail_call(int nth);
 
-/* Queues a kernel that faults, or clears the fault. Until then every wait on the device reports it. */
-FARSPAN_API void mock_queue_fault(void *stream);
-FARSPAN_API void mock_clear_fault(void);
+/* Queues a kernel that faults. Once it has run, every call that can fail does. */
+FARSPAN_API int mock_queue_fault(void *stream);
 
 /* Queues `kernel`, which gets the host's view of the `len` bytes at `data`, and `value`. */
 FARSPAN_API int mock_launch(void *stream, void (*kernel)(void *data, size_t len, int value), void *data, size_t len,

@@ -16,6 +16,7 @@ enum { MOST_MEMBERS = 16, SLOT_SHIFT = 30 };
 
 struct board {
     atomic_ulong arrivals;
+    atomic_bool partial; /* Some member has failed to make its ring. */
     int devices[MOST_MEMBERS];
     size_t lens[MOST_MEMBERS][MOST_MEMBERS]; /* By sender and receiver. */
 };
@@ -76,6 +77,13 @@ static int make_id(struct fsp_ring_id *made)
     return mock_end(error);
 }
 
+static void release(struct ring *ring)
+{
+    munmap(ring->board, sizeof *ring->board);
+    close(ring->fd);
+    free(ring);
+}
+
 static int create(const struct fsp_ring_id *given, int rank, int size, void **made)
 {
     struct id id;
@@ -87,7 +95,14 @@ static int create(const struct fsp_ring_id *given, int rank, int size, void **ma
     ring->board = mmap(NULL, sizeof *ring->board, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
     mock_require(ring->board != MAP_FAILED, "a ring's id is not valid");
     ring->board->devices[rank] = mock_physical_device(ring->device);
+    int error = mock_end(mock_begin());
+    if (error)
+        ring->board->partial = true;
     meet(ring);
+    if (error) {
+        release(ring);
+        return error;
+    }
     for (int other = 0; other < size; other++)
         mock_require(other == rank || ring->board->devices[other] != ring->board->devices[rank],
                      "two members of a ring share a device");
@@ -97,12 +112,11 @@ static int create(const struct fsp_ring_id *given, int rank, int size, void **ma
     return mock_end(0);
 }
 
-static int destroy(void *handle)
+static int destroy(void *handle, bool together)
 {
     struct ring *ring = handle;
-    munmap(ring->board, sizeof *ring->board);
-    close(ring->fd);
-    free(ring);
+    mock_require(!together || !ring->board->partial, "a destruction waits for a member that has no ring");
+    release(ring);
     mock_begin_infallible();
     mock_record.rings--;
     return mock_end(0);
@@ -119,6 +133,7 @@ static void pass(const struct ring *ring, void *stream, const struct fsp_ring_tr
 {
     mock_require(mock_current_device() == ring->device, "a ring is used from another device");
     mock_begin_infallible();
+    mock_require(!mock_faulted, "the others wait for a member whose device has faulted");
     mock_record.ring_calls++;
     (void)mock_drain(stream);
     for (int peer = 0; peer < ring->size; peer++) {

@@ -15,7 +15,6 @@ static struct stream {
 } * streams, *default_streams[MOCK_MOST_DEVICES];
 
 static _Thread_local struct stream *thread_streams[MOCK_MOST_DEVICES];
-static bool faulted;
 static int copies_owed;
 
 struct mark {
@@ -85,7 +84,7 @@ void mock_queue(void *handle, struct mock_work *work)
 int mock_drain(void *stream)
 {
     advance(end_of(resolve(stream)));
-    return faulted ? MOCK_FAULT : 0;
+    return mock_faulted ? MOCK_FAULT : 0;
 }
 
 int mock_stream_create(void **stream)
@@ -122,7 +121,7 @@ int mock_stream_wait(void *stream)
 static int poll(struct mark mark)
 {
     if (!mark.stream || mark.stream->done >= mark.position)
-        return faulted ? MOCK_FAULT : 0;
+        return mock_faulted ? MOCK_FAULT : 0;
     advance((struct mark){mark.stream, mark.stream->done + 1});
     return MOCK_NOT_READY;
 }
@@ -159,7 +158,7 @@ int mock_event_create(void **made)
     int error = mock_begin();
     struct event *event = error ? NULL : calloc(1, sizeof *event);
     if (!event)
-        return mock_end(MOCK_OUT_OF_MEMORY);
+        return mock_end(error == MOCK_FAULT ? error : MOCK_OUT_OF_MEMORY);
     event->device = mock_current_device();
     mock_record.events++;
     *made = event;
@@ -213,39 +212,31 @@ int mock_event_elapsed(void *start, void *end, float *milliseconds)
 struct copy {
     struct mock_work work;
     void *dest;
-    const void *src; /* NULL if `bytes` holds it. */
+    const void *src;
     size_t len;
-    bool owed;
+    bool plain_dest, plain_src, owed;
     char bytes[];
 };
 
 static void run_copy(struct mock_work *work)
 {
     struct copy *copy = (struct copy *)work;
-    const char *src = copy->src ? mock_reach(copy->src, copy->len, MOCK_COPY) : copy->bytes;
-    char *dest = mock_reach(copy->dest, copy->len, MOCK_COPY);
+    const char *src = copy->plain_src ? copy->src : mock_reach(copy->src, copy->len, MOCK_COPY);
+    char *dest = copy->plain_dest ? copy->dest : mock_reach(copy->dest, copy->len, MOCK_COPY);
     mock_require(dest >= src + copy->len || src >= dest + copy->len, "the ranges of a copy overlap");
     memcpy(dest, src, copy->len);
     copies_owed -= copy->owed;
 }
 
-static struct copy *queue_copy(void *stream, void *dest, const void *src, size_t len, bool reads_now)
-{
-    struct copy *copy = mock_new_work(sizeof *copy + (reads_now ? len : 0), run_copy);
-    copy->dest = dest;
-    copy->src = reads_now ? NULL : src;
-    copy->len = len;
-    memcpy(copy->bytes, src, reads_now ? len : 0);
-    mock_queue(stream, &copy->work);
-    return copy;
-}
-
 void mock_queue_result(void *stream, void *dest, const void *bytes, size_t len)
 {
-    queue_copy(stream, dest, bytes, len, true);
+    struct copy *copy = mock_new_work(sizeof *copy + len, run_copy);
+    *copy = (struct copy){copy->work, dest, copy->bytes, len, .plain_src = true};
+    memcpy(copy->bytes, bytes, len);
+    mock_queue(stream, &copy->work);
 }
 
-/* As in CUDA, plain host memory has been read or written when the call returns. */
+/* CUDA says only that a copy with plain host memory might have been made when the call returns, so none has. */
 int mock_copy(void *stream, void *dest, const void *src, size_t len)
 {
     int error = mock_begin();
@@ -253,18 +244,15 @@ int mock_copy(void *stream, void *dest, const void *src, size_t len)
         return mock_end(error);
     struct fsp_gpu_place to = mock_place(dest), from = mock_place(src);
     bool crosses = (to.device == FARSPAN_NO_DEVICE) != (from.device == FARSPAN_NO_DEVICE);
-    if (to.space == FARSPAN_SPACE_HOST) {
-        error = mock_drain(stream);
-        memcpy(dest, from.space == FARSPAN_SPACE_HOST ? src : mock_reach(src, len, MOCK_COPY), len);
-    } else {
-        queue_copy(stream, dest, src, len, from.space == FARSPAN_SPACE_HOST)->owed = crosses;
-        copies_owed += crosses;
-    }
+    struct copy *copy = mock_new_work(sizeof *copy, run_copy);
+    *copy = (struct copy){copy->work, dest, src, len, to.space == FARSPAN_SPACE_HOST, from.space == FARSPAN_SPACE_HOST,
+                          crosses};
+    mock_queue(stream, &copy->work);
+    copies_owed += crosses;
     if (copies_owed > mock_record.most_copies_owed)
         mock_record.most_copies_owed = copies_owed;
     mock_record.host_bytes += crosses ? len : 0;
-    mock_record.plain_bytes +=
-        crosses && (to.space == FARSPAN_SPACE_HOST || from.space == FARSPAN_SPACE_HOST) ? len : 0;
+    mock_record.plain_bytes += crosses && (copy->plain_dest || copy->plain_src) ? len : 0;
     if (crosses && len > mock_record.largest_copy)
         mock_record.largest_copy = len;
     return mock_end(error);
@@ -320,15 +308,10 @@ int mock_prefetch(void *stream, const void *address, size_t len, int device)
 static void fault(void *data, size_t len, int value)
 {
     (void)data, (void)len, (void)value;
-    faulted = true;
+    mock_faulted = true;
 }
 
-void mock_queue_fault(void *stream)
+int mock_queue_fault(void *stream)
 {
-    (void)mock_launch(stream, fault, NULL, 0, 0);
-}
-
-void mock_clear_fault(void)
-{
-    faulted = false;
+    return mock_launch(stream, fault, NULL, 0, 0);
 }
