@@ -56,6 +56,18 @@ program endings
     call check(status == stat_stopped_image, 'co_sum')
     sync images (5 - me)
     if (me == 2) print '(a)', 'ok'
+  case ('stopped_first')
+    if (me == 1) stop
+    sync all (stat=status)
+    if (me == 2) then
+      call execute_command_line('sleep 0.05') ! Time for image 3 to end.
+      images = stopped_images()
+      call check(size(images) == 1, 'the images that the barrier lacked')
+      do while (size(images) < 2)
+        images = stopped_images()
+      end do
+      print '(a)', 'ok'
+    end if
   case ('failed')
     if (me == 1) lock (door[2])
     if (me == 1) fail image

@@ -15,6 +15,7 @@ from jobs import needs_plain_build, run
         ("error_stop_text", 1, "", "ERROR STOP gave up"),
         ("runtime_error", 2, "", "Fortran runtime error"),
         ("stopped", 0, "ok\n", ""),
+        ("stopped_first", 0, "ok\n", ""),
         ("failed", 0, "ok\n", ""),
         ("sync_without_stat", 2, "", "sync all: image 1 has stopped"),
         ("wait_alone", 2, "", "event wait: no image is left"),

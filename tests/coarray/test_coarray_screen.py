@@ -43,6 +43,14 @@ def test_a_fault_that_only_the_source_shows_has_its_line(compiler, tmp_path):
     assert lines == ["5" if version_of(compiler) < 15 else "6"]
 
 
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_an_atomic_of_another_team_does_not_compile(compiler, tmp_path):
+    (tmp_path / "p.f90").write_text(
+        "use iso_fortran_env\ntype(team_type) :: t\ninteger :: a[*]\ncall atomic_add(a[1, team=t], 1)\nend\n"
+    )
+    assert "of another team" in compile_with(compiler, "p.f90", tmp_path).stderr
+
+
 @needs_gfortran
 def test_a_setting_turns_refusals_into_warnings(tmp_path):
     (tmp_path / "p.f90").write_text("complex :: z(2) = 0\ncall co_broadcast(z(1:2)%im, 1)\nend\n")

@@ -231,7 +231,7 @@ static void write_request(struct message *message, const struct fsp_caf_access *
         add_array(message, access->array);
     else if (access->action == FSP_CAF_WRITE)
         add_piece(message, access->scalar, fsp_caf_scalar_size(access));
-    /* Pairs with note_getter's release. */
+    /* Pairs with note_getter's release, which also orders the relaxed loads of the getters. */
     for (int i = 0; i < atomic_load_explicit(&accessor->vector_count, memory_order_acquire); i++) {
         union gfc_any_descriptor vector = {0};
         int getter = atomic_load_explicit(&accessor->vectors[i], memory_order_relaxed);
@@ -242,7 +242,7 @@ static void write_request(struct message *message, const struct fsp_caf_access *
     }
 }
 
-/* Threads that race here learn the same getters in the same order. */
+/* Threads that race here learn the same getters in the same order, so relaxed accesses to those are enough. */
 static farspan_status note_getter(struct fsp_caf_accessor *accessor, int position, int getter)
 {
     if (position >= FSP_CAF_MOST_VECTORS)
@@ -290,7 +290,7 @@ static farspan_status read_reply(char *next, struct fsp_caf_access *access)
 static farspan_status call(int rank, struct fsp_caf_access *access, struct message *request, struct message *response)
 {
     struct fsp_caf_accessor *accessor = &fsp_caf_accessors.list[access->accessor];
-    /* The size is only a guess: a read that overruns it is repeated. */
+    /* Relaxed, since the size is only a guess: a read that overruns it is repeated. */
     size_t size = atomic_load_explicit(&accessor->reply_size, memory_order_relaxed);
     if (access->action == FSP_CAF_READ && access->array && access->array->data)
         size = gfc_count(access->array) * access->array->element_size + sizeof response->small;
@@ -307,6 +307,7 @@ static farspan_status call(int rank, struct fsp_caf_access *access, struct messa
         int getter = ((const struct answer *)(response->bytes + ALIGNMENT))->missing_getter;
         if (getter == NO_GETTER)
             break;
+        /* Pairs with note_getter's release on another thread. */
         status = note_getter(accessor, atomic_load_explicit(&accessor->vector_count, memory_order_acquire), getter);
         if (status != FARSPAN_OK)
             return status;

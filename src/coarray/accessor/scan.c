@@ -17,7 +17,8 @@ static bool is_rank_and_type(uint64_t word)
     return (word & 0xffffe0f0ffffffff) == 0;
 }
 
-/* Reads the padding of the user's types, and races with the owner's stores to other components. */
+/* Reads the padding of the user's types, and races with the owner's stores to other components, and with its freeing
+ * of them. Relaxed loads are enough: the component that the accessor follows is ordered by the program. */
 static bool scan_words(struct scan *scan, const void *memory, size_t size)
 {
     if (size > scan->bytes_left)
@@ -31,7 +32,12 @@ static bool scan_words(struct scan *scan, const void *memory, size_t size)
         const struct fsp_caf_block *block = (const struct fsp_caf_block *)word - 1;
         if (word % _Alignof(struct fsp_caf_block) ||
             farspan_remote_pointer(scan->rank, block, sizeof *block) != block ||
-            block->seal != fsp_caf_seal(block + 1) || !(block->intrinsic || scan_words(scan, block + 1, block->size)))
+            FARSPAN_PEEK(block->seal) != fsp_caf_seal(block + 1))
+            return false;
+        if (FARSPAN_PEEK(block->intrinsic))
+            continue;
+        size_t inner = FARSPAN_PEEK(block->size);
+        if (inner > 0 && (!farspan_remote_pointer(scan->rank, block + 1, inner) || !scan_words(scan, block + 1, inner)))
             return false;
     }
     return true;

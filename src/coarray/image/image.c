@@ -1,5 +1,7 @@
 #include "image.h"
 
+#include "team.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,6 +45,7 @@ void fsp_caf_report_stat(int stat, const char *statement, int *out, char *messag
 
 int fsp_caf_stat_of_lost(const int *ranks, int count, farspan_rank_state preferred)
 {
+    fsp_caf_note_states(NULL);
     int lost = -1;
     farspan_rank_state state = FARSPAN_RANK_RUNNING;
     for (int i = 0; i < count && state != preferred; i++) {

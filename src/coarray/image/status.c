@@ -5,6 +5,21 @@
 
 #include <stdlib.h>
 
+/* The states after a barrier that lacked an image. The others often end soon after it, and would blur which one. */
+static struct {
+    const struct fsp_caf_team *team; /* NULL once they have been used, or may have changed. */
+    farspan_rank_state *states;
+} noted;
+
+void fsp_caf_note_states(const struct fsp_caf_team *team)
+{
+    if (team && !noted.states)
+        noted.states = malloc((size_t)fsp_caf.initial.size * sizeof *noted.states);
+    noted.team = noted.states ? team : NULL;
+    for (int i = 0; noted.team && i < team->size; i++)
+        noted.states[i] = fsp_caf_state(team->ranks[i]);
+}
+
 int fsp_caf_image_status(const struct fsp_caf_team *team, int image)
 {
     int rank = 0;
@@ -12,6 +27,8 @@ int fsp_caf_image_status(const struct fsp_caf_team *team, int image)
         fsp_caf_die("image_status");
     farspan_progress(); /* Programs poll this. */
     farspan_rank_state state = fsp_caf_state(rank);
+    if (state == FARSPAN_RANK_STOPPED && (team != noted.team || noted.states[image - 1] != state))
+        noted.team = NULL;
     return state == FARSPAN_RANK_FAILED    ? GFC_STAT_FAILED_IMAGE
            : state == FARSPAN_RANK_STOPPED ? GFC_STAT_STOPPED_IMAGE
                                            : 0;
@@ -35,8 +52,11 @@ static void list_images(const char *function, struct gfc_descriptor *list, void 
         fsp_caf_die(function);
     }
     farspan_progress();
+    bool as_noted = state == FARSPAN_RANK_STOPPED && team == noted.team;
+    if (as_noted)
+        noted.team = NULL;
     for (int image = 1; image <= team->size; image++)
-        if (fsp_caf_state(team->ranks[image - 1]) == state)
+        if ((as_noted ? noted.states[image - 1] : fsp_caf_state(team->ranks[image - 1])) == state)
             fsp_caf_convert(list->data + count++ * size, (struct fsp_caf_element){GFC_INTEGER, (int)size, size}, &image,
                             (struct fsp_caf_element){GFC_INTEGER, sizeof image, sizeof image}, 1);
     list->offset = 0;

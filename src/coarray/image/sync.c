@@ -1,6 +1,7 @@
 #include "sync.h"
 
 #include "coarray/memory/coarray.h"
+#include "team.h"
 
 #include <stdlib.h>
 
@@ -11,10 +12,12 @@ void fsp_caf_sync_team(const struct fsp_caf_team *team, struct fsp_caf_report re
         fsp_caf_finish(status, report);
         return;
     }
-    /* Before the second barrier, after which the others may stop too. */
+    /* Before the barriers below, after which the others may stop too. */
     int stat = fsp_caf_stat_of_lost(team->ranks, team->size, FARSPAN_RANK_STOPPED);
     fsp_caf_report_stat(stat, report.statement, report.stat, report.message, report.length);
     farspan_barrier_living(team->handle);
+    fsp_caf_note_states(team);
+    farspan_barrier_living(team->handle); /* No image ends before all have noted them. */
 }
 
 void fsp_caf_sync_all(int *stat, char *message, size_t length)

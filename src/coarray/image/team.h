@@ -16,6 +16,9 @@ farspan_status fsp_caf_select_team(void *const *variable, const int *number, con
 /* The same for an intrinsic function, which cannot report an error. */
 const struct fsp_caf_team *fsp_caf_team_for(const char *function, void *const *variable, const int *number);
 
+/* Makes the next STOPPED_IMAGES of `team` answer as of now. NULL takes that back. */
+void fsp_caf_note_states(const struct fsp_caf_team *team);
+
 int fsp_caf_image_status(const struct fsp_caf_team *team, int image);
 int fsp_caf_count_images(const struct fsp_caf_team *team, farspan_rank_state state);
 

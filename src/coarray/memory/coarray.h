@@ -36,7 +36,8 @@ static inline bool fsp_caf_holds(const struct fsp_caf_coarray *coarray, size_t o
     return coarray && offset <= coarray->size && size <= coarray->size - offset;
 }
 
-/* Where an image of the current team has the coarray mapped here; NULL if it has not, or if there is no such image. */
+/* Where an image of the current team has the coarray mapped here; NULL if it has not, or if there is no such image.
+ * The load is relaxed: the coarray's collective allocation has ordered the mapping before it. */
 static inline char *fsp_caf_mapped(const struct fsp_caf_coarray *coarray, int image)
 {
     const struct fsp_caf_team *team = fsp_caf.team;

@@ -1,4 +1,4 @@
-/* Two faults leave no trace in the dumps, so they are looked for in the source, a line at a time. Lines under #if are
+/* Some faults leave no trace in the dumps, so they are looked for in the source, a line at a time. Lines under #if are
  * passed over, since they may be for another compiler. */
 #include "designator.h"
 #include "faults.h"
@@ -34,20 +34,48 @@ static bool holds_selector(const char *line, const char *start, const char *end)
     return false;
 }
 
-/* Looks at the designator whose first bracket is at `at`. */
-static const char *fault_at(int version, const char *line, const char *at)
+/* What follows a name. */
+struct parts {
+    bool coindexed, has_team, assigned;
+    bool nested; /* A subscript is coindexed. */
+};
+
+static struct parts read_parts(const char *line, const char *at)
 {
-    bool coindexed = false, nested = false, has_team = false;
+    struct parts parts = {0};
     for (const char *end; *at == '(' || *at == '%' || is_selector(line, at); at = end) {
         end = fsp_skip_token(at + (*at == '%'));
-        coindexed |= *at == '[';
-        nested |= *at == '(' && holds_selector(line, at, end);
-        has_team |= *at == '[' && memmem(at, (size_t)(end - at), ",team=", strlen(",team="));
+        size_t length = (size_t)(end - at);
+        parts.coindexed |= *at == '[';
+        parts.nested |= *at == '(' && holds_selector(line, at, end);
+        parts.has_team |= *at == '[' && (memmem(at, length, ",team=", strlen(",team=")) ||
+                                         memmem(at, length, ",team_number=", strlen(",team_number=")));
     }
-    if (version >= FSP_ACCESSORS_VERSION && coindexed && nested)
-        return "a coindexed subscript of a coindexed object: it reads this image's copy; assign it to a variable first";
-    if (version < FSP_ACCESSORS_VERSION && has_team && *at != '&' && (*at != '=' || at[1] == '='))
-        return "a get with team=: it drops the team; get outside the construct, or put instead";
+    parts.assigned = *at == '&' || (*at == '=' && at[1] != '=');
+    return parts;
+}
+
+static bool is_event_lock_or_atomic(const char *line)
+{
+    return strstr(line, "eventpost(") || fsp_after(line, "lock(") || fsp_after(line, "unlock(") ||
+           strstr(line, "callatomic_");
+}
+
+static const char *fault_in(int version, const char *line)
+{
+    bool puts = false;
+    for (const char *at = line; (at = strpbrk(at, "([")); at++) {
+        struct parts parts = read_parts(line, at);
+        if (parts.has_team && is_event_lock_or_atomic(line))
+            return "an event, lock or atomic of another team: it drops the team; name an image of the current team";
+        if (parts.has_team && !parts.assigned &&
+            (version < FSP_ACCESSORS_VERSION || (version == FSP_ACCESSORS_VERSION && puts)))
+            return "a get from another team: it drops the team; get outside the construct, or put instead";
+        if (version >= FSP_ACCESSORS_VERSION && parts.coindexed && parts.nested)
+            return "a coindexed subscript of a coindexed object: it reads this image's copy; assign it to a variable "
+                   "first";
+        puts |= parts.coindexed && parts.assigned;
+    }
     return NULL;
 }
 
@@ -62,9 +90,7 @@ void fsp_screen_source(struct fsp_screening *screening, bool fixed_form)
         conditions += (fsp_after(line, "#if") != NULL) - (fsp_after(line, "#endif") != NULL);
         if (comment || conditions > 0 || *line == '#' || !strchr(line, '['))
             continue;
-        const char *fault = NULL;
-        for (const char *at = line; !fault && (at = strpbrk(at, "([")); at++)
-            fault = fault_at(screening->version, line, at);
+        const char *fault = fault_in(screening->version, line);
         if (fault) {
             snprintf(place, sizeof place, "line %ld", number);
             fsp_screen_report(screening, place, strlen(place));
