@@ -43,7 +43,9 @@ add_library(farspan-objects OBJECT
     runtime/collective/operator.c
     runtime/collective/pairwise.c
     runtime/collective/reduce.c
+    runtime/collective/relay.c
     runtime/collective/round.c
+    runtime/collective/scan.c
     runtime/collective/staged.c
     runtime/departure.c
     runtime/env.c
@@ -68,6 +70,7 @@ add_library(farspan-objects OBJECT
     runtime/message/buffer.c
     runtime/message/match.c
     runtime/message/message.c
+    runtime/message/offer.c
     runtime/message/request.c
     runtime/onesided/atomic.c
     runtime/onesided/lock.c

@@ -20,7 +20,7 @@
 #include <stdbool.h>
 
 /* Changes with any structure below, so that the library can refuse a module of another build. */
-#define FSP_ENGINE_VERSION 1
+#define FSP_ENGINE_VERSION 2
 
 /* The end of an operation. The engine calls `finish` once for each that it has returned FARSPAN_OK for: within that
  * call, or within a later progress(). */
@@ -48,7 +48,7 @@ struct fsp_engine_ops {
     farspan_status (*put)(void *state, int rank, uint64_t address, const void *src, size_t len,
                           struct fsp_completion *done);
 
-    /* `done` finishes when `dest` holds the data. Long messages travel this way: the receiver gets them. */
+    /* `done` finishes when `dest` holds the data. A long message that is not offered travels this way. */
     farspan_status (*get)(void *state, int rank, uint64_t address, void *dest, size_t len, struct fsp_completion *done);
 
     /* `done` finishes when `old` holds the value from before. Both are NULL if that is not wanted. */
@@ -72,9 +72,23 @@ struct fsp_engine_ops {
     void (*close)(void *state);
 };
 
+/* Tickets go from 1 to this. A rank uses one again only after its offer has finished. */
+#define FSP_ENGINE_TICKETS 16
+
+/* For an engine whose get costs a round trip more than its vendor's own message. The two calls may come in either
+ * order, and an offer may never be taken. */
+struct fsp_offer_ops {
+    size_t longest;
+    /* `done` finishes when take() has been called and `src` may be reused. */
+    void (*offer)(void *state, int rank, int ticket, const void *src, size_t len, struct fsp_completion *done);
+    /* `len` is the offer's. `done` finishes when `dest` holds the data. */
+    void (*take)(void *state, int rank, int ticket, void *dest, size_t len, struct fsp_completion *done);
+};
+
 /* A running engine, as its start-up fills it in. */
 struct fsp_engine {
-    const struct fsp_engine_ops *ops; /* NULL in a job of one node. */
+    const struct fsp_engine_ops *ops;   /* NULL in a job of one node. */
+    const struct fsp_offer_ops *offers; /* NULL if long messages are to be got. */
     void *state;
     int rank, size;
     /* Any number that is the same on exactly the ranks that are to reach each other by loads and stores. Those must

@@ -6,6 +6,16 @@ option(FARSPAN_TEST_FULL "Run every suite on each engine at both job sizes, and 
 farspan_add_unit_test(traffic.test.c LIBRARIES farspan Threads::Threads RANKS 3)
 farspan_add_executable(test-cluster-scenarios tests cluster-scenarios SOURCES scenarios.c LIBRARIES farspan)
 
+farspan_add_executable(test-cluster-levels tests test-cluster-levels SOURCES levels.test.c
+                       LIBRARIES farspan-objects PkgConfig::CMOCKA)
+target_include_directories(test-cluster-levels PRIVATE ${PROJECT_SOURCE_DIR}/src)
+foreach(cyclic 0 1)
+    add_test(NAME test-cluster-levels-cyclic-${cyclic}
+             COMMAND program-farspan run -n 8 --tag-output --timeout 240 -e FARSPAN_PRETEND_NODES=2
+                     -e FARSPAN_PRETEND_CYCLIC=${cyclic} -e CMOCKA_TEST_ABORT=1 $<TARGET_FILE:test-cluster-levels>)
+    set_tests_properties(test-cluster-levels-cyclic-${cyclic} PROPERTIES TIMEOUT 300 LABELS job)
+endforeach()
+
 foreach(engine openmpi mpich oshmem)
     if(TARGET vendor-${engine})
         string(REGEX REPLACE "openmpi|mpich" mpi source with_${engine}.c)

@@ -120,6 +120,12 @@ def test_one_ranks_bad_setting_fails_every_rank_with_its_cause(cluster):
     assert result.stderr.count("rank 2: FARSPAN_SPIN_US") == 3
 
 
+def test_checking_on_some_ranks_only_is_refused(cluster):
+    spoil = ["sh", "-c", '[ "$(hostname)" = b ] || export FARSPAN_CHECK=1; exec "$@"', "-"]
+    result = launch(cluster, "mpiexec", "ab", *spoil, SCENARIOS, "layout")
+    assert "FARSPAN_CHECK is 1 on rank 0 but 0 on rank 1" in refusal(result)
+
+
 def test_the_vendors_heap_bounds_ours_and_the_message_names_its_setting(cluster):
     assert "raise SHMEM_SYMMETRIC_HEAP_SIZE" in refusal(launch(cluster, "oshrun", "ab", SCENARIOS, "allocate", 300))
     lines_of(launch(cluster, "oshrun", "ab", SCENARIOS, "allocate", 300, env={"SHMEM_SYMMETRIC_HEAP_SIZE": "320M"}))

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Around each length at which an engine changes its method. */
 static const size_t lengths[] = {1, 4 * KIB + 1, 32 * KIB, 32 * KIB + 1, 300 * KIB, 4 * MIB + 3};
@@ -128,14 +129,49 @@ static void a_target_that_makes_no_call_is_still_served(void **state)
     free(data);
 }
 
-static void the_job_can_start_again(void **state)
+/* There are more of them than an engine takes offers, and the first ones wait until their sender has dozed off. */
+static void long_messages_may_be_received_late_backwards_and_in_part(void **state)
 {
+    (void)state;
+    enum { COUNT = 20, LEN = 70 * KIB };
+    farspan_team *world = farspan_team_world();
+    farspan_request *sends[COUNT];
+    char *data = filled(LEN + COUNT, farspan_rank()), *expected = filled(LEN + COUNT, previous_rank()),
+         *back = malloc(LEN);
+    for (int tag = 0; tag < COUNT; tag++)
+        assert_ok(farspan_send_start(world, next_rank(), tag, data + tag, LEN, FARSPAN_SEND_SYNCHRONOUS, &sends[tag]));
+    usleep(10000);
+    bool finished;
+    assert_ok(farspan_request_test(&sends[0], &finished, NULL));
+    assert_false(finished);
+    barrier();
+    for (int tag = COUNT - 1; tag >= 0; tag--) {
+        size_t capacity = tag % 3 == 0 ? (size_t)tag * KIB : LEN;
+        memset(back, 0, LEN);
+        assert_int_equal(farspan_receive(world, previous_rank(), tag, back, capacity, NULL),
+                         capacity < LEN ? FARSPAN_ERR_TRUNCATED : FARSPAN_OK);
+        assert_true(memcmp(back, expected + tag, capacity) == 0 && is_zero(back + capacity, LEN - capacity));
+    }
+    assert_ok(farspan_request_wait_all(sends, COUNT, NULL));
+    free(data);
+    free(expected);
+    free(back);
+}
+
+static void the_job_can_start_again_and_forgets_what_nobody_received(void **state)
+{
+    static char unwanted[70 * KIB];
+    farspan_request *send;
+    assert_ok(farspan_send_start(farspan_team_world(), next_rank(), 0, unwanted, sizeof unwanted, FARSPAN_SEND_STANDARD,
+                                 &send));
     int size = farspan_size(), nodes = farspan_node_count();
     assert_ok(farspan_finalize());
+    assert_int_equal(farspan_request_wait(&send, NULL), FARSPAN_ERR_NOT_INITIALIZED);
     assert_ok(farspan_init());
     assert_int_equal(farspan_size(), size);
     assert_int_equal(farspan_node_count(), nodes);
     ranks_that_flood_each_other_lose_nothing(state);
+    long_messages_may_be_received_late_backwards_and_in_part(state);
 }
 
 int main(void)
@@ -145,7 +181,8 @@ int main(void)
         cmocka_unit_test(atomics_on_one_word_from_everywhere_lose_nothing),
         cmocka_unit_test(ranks_that_flood_each_other_lose_nothing),
         cmocka_unit_test(a_target_that_makes_no_call_is_still_served),
-        cmocka_unit_test(the_job_can_start_again),
+        cmocka_unit_test(long_messages_may_be_received_late_backwards_and_in_part),
+        cmocka_unit_test(the_job_can_start_again_and_forgets_what_nobody_received),
     };
     return cmocka_run_group_tests(tests, join_job, leave_job);
 }

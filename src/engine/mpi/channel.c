@@ -85,7 +85,31 @@ farspan_status fsp_mpi_channel_open(const struct fsp_engine_host *host, struct f
     return FARSPAN_OK;
 }
 
-/* Afterwards no message is left in MPI, where a later communicator could meet it: each rank sees an empty batch
+static bool only_offers_are_left(const struct fsp_channel *channel)
+{
+    for (int i = 0; i < channel->flight_count; i++)
+        if (channel->flights[i].kind != FSP_FLIGHT_OFFER)
+            return false;
+    return true;
+}
+
+static void finish_flights(struct fsp_channel *channel)
+{
+    while (!only_offers_are_left(channel))
+        if (!fsp_mpi_progress(channel))
+            sched_yield();
+}
+
+/* Nobody has taken these, and MPI cannot cancel a send. Each keeps its communicator from being used again. */
+static void drop_offers(struct fsp_channel *channel)
+{
+    for (; channel->flight_count > 0; channel->flight_count--) {
+        MPI_Request_free(&channel->requests[channel->flight_count - 1]);
+        free(channel->flights[channel->flight_count - 1].transfer);
+    }
+}
+
+/* Afterwards no other message is left in MPI, where a later communicator could meet it: each rank sees an empty batch
  * received behind its last ones, and only then enters the barrier. */
 static void drain(struct fsp_channel *channel)
 {
@@ -98,12 +122,12 @@ static void drain(struct fsp_channel *channel)
         fsp_mpi_check(channel, MPI_Issend(NULL, 0, MPI_BYTE, rank, FSP_TAG_BATCH, channel->comm, request),
                       "MPI_Issend");
     }
-    while (channel->flight_count > 0)
-        if (!fsp_mpi_progress(channel))
-            sched_yield();
+    finish_flights(channel);
     MPI_Request barrier;
     fsp_mpi_check(channel, MPI_Ibarrier(channel->comm, &barrier), "MPI_Ibarrier");
     fsp_mpi_wait(channel, &barrier);
+    finish_flights(channel);
+    drop_offers(channel);
 }
 
 void fsp_mpi_channel_close(struct fsp_channel *channel)

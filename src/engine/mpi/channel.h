@@ -2,7 +2,8 @@
  * operation while its target computes, and MPI's atomics do not exclude the CPU's.
  *
  * Frames travel in batches, which land in a ring of posted receives. A long put or get is an order in a frame, and
- * then messages straight from and to the user's memory. Those match in the order of the frames. */
+ * then messages straight from and to the user's memory. Those match in the order of the frames. An offer is such a
+ * message too, whose tag is its ticket's. */
 #ifndef FSP_ENGINE_MPI_CHANNEL_H
 #define FSP_ENGINE_MPI_CHANNEL_H
 
@@ -15,13 +16,15 @@
 /* Below the size at which Open MPI's TCP transport starts to ask the receiver first. */
 #define FSP_BATCH_MAX (48 * FSP_KIB)
 #define FSP_RECEIVES 8
+/* A long transfer goes in pieces, so that progress() sees it move. MPI also counts in `int`. */
+#define FSP_PIECE (4 * FSP_MIB)
 
 _Static_assert(FSP_BATCH_MAX >= sizeof(struct fsp_frame) + FSP_PAYLOAD_MAX, "a batch must hold any packet");
 
-enum { FSP_TAG_BATCH, FSP_TAG_PUT, FSP_TAG_GET };
+enum { FSP_TAG_BATCH, FSP_TAG_PUT, FSP_TAG_GET, FSP_TAG_OFFER /* Plus the ticket. */ };
 
-/* In both, word 0 of the header is the address and word 1 the length. */
-enum { FSP_FRAME_PUT = 1, FSP_FRAME_GET };
+/* In the first two, word 0 of the header is the address and word 1 the length. In the last, word 0 is the ticket. */
+enum { FSP_FRAME_PUT = 1, FSP_FRAME_GET, FSP_FRAME_TAKING };
 
 struct fsp_peer {
     struct fsp_frames batch; /* Not yet sent. */
@@ -36,11 +39,26 @@ struct fsp_peer {
 
 /* A request that MPI has not completed. */
 struct fsp_flight {
-    enum { FSP_FLIGHT_BATCH, FSP_FLIGHT_OURS, FSP_FLIGHT_LANDING, FSP_FLIGHT_SERVED } kind;
+    /* An OFFER may wait for long, and so keeps its rank awake only for as long as it should need. A TAKE that needs
+     * longer says so in a frame, and both become OURS. */
+    enum {
+        FSP_FLIGHT_BATCH,
+        FSP_FLIGHT_OFFER,
+        FSP_FLIGHT_TAKE,
+        FSP_FLIGHT_OURS,
+        FSP_FLIGHT_LANDING,
+        FSP_FLIGHT_SERVED
+    } kind;
     int rank;
+    int ticket;                    /* Of an OFFER or a TAKE. */
     struct fsp_frames batch;       /* Of a BATCH. */
-    struct fsp_transfer *transfer; /* Of OURS. */
+    struct fsp_transfer *transfer; /* Of those two and of OURS. */
 };
+
+static inline bool fsp_mpi_is_piece(const struct fsp_flight *flight)
+{
+    return flight->kind != FSP_FLIGHT_BATCH && flight->kind != FSP_FLIGHT_OFFER;
+}
 
 struct fsp_channel {
     const struct fsp_engine_host *host;
@@ -58,8 +76,9 @@ struct fsp_channel {
     int *completed;
     MPI_Status *statuses;
     int flight_count, flight_capacity;
-    size_t pieces;     /* Flights that are not batches. */
+    size_t pieces;     /* Among the flights. */
     double busy_until; /* By MPI_Wtime(), or 0. See fsp_mpi_expect_traffic(). */
+    double overdue_at; /* Likewise: when the TAKEs should be over. */
 
     struct fsp_frames spare[FSP_RECEIVES]; /* Empty batches, kept for their memory. */
     int spare_count;
@@ -76,17 +95,18 @@ void fsp_mpi_check(const struct fsp_channel *channel, int code, const char *call
 /* Ends the job unless `allocated`. */
 void fsp_mpi_check_memory(const struct fsp_channel *channel, bool allocated);
 
-/* send.c. These four need the lock. */
+/* send.c. These five need the lock. */
 /* MPI moves a long message only while it is polled, and shows nothing until the end. So for a while after a piece has
  * started or ended, progress() says that it is busy, which keeps its callers awake. */
 void fsp_mpi_expect_traffic(struct fsp_channel *channel);
 MPI_Request *fsp_mpi_add_flight(struct fsp_channel *channel, struct fsp_flight flight);
 void fsp_mpi_send_batches(struct fsp_channel *channel);
+void fsp_mpi_report_overdue(struct fsp_channel *channel);
 /* Starts the messages that carry `len` bytes, each a copy of `flight`, and returns their number. */
 size_t fsp_mpi_move(struct fsp_channel *channel, struct fsp_flight flight, int tag, bool sends, void *memory,
                     size_t len);
 
-/* A put or get of ours. */
+/* A put, get, offer or take of ours. */
 struct fsp_transfer {
     size_t messages_left;
     struct fsp_completion *done;
@@ -100,6 +120,7 @@ farspan_status fsp_mpi_put(void *state, int rank, uint64_t address, const void *
 farspan_status fsp_mpi_get(void *state, int rank, uint64_t address, void *dest, size_t len,
                            struct fsp_completion *done);
 bool fsp_mpi_progress(void *state);
+extern const struct fsp_offer_ops fsp_mpi_offers;
 
 /* channel.c. Both are collective. Closing frees the channel. */
 farspan_status fsp_mpi_channel_open(const struct fsp_engine_host *host, struct fsp_channel **opened);

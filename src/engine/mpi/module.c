@@ -145,8 +145,12 @@ static farspan_status open_engine(const struct fsp_engine_host *host, const stru
                                   .exchange = exchange,
                                   .abort = abort_job,
                                   .close = close_engine};
-    *engine = (struct fsp_engine){
-        .ops = &ops, .state = channel, .rank = channel->rank, .size = channel->size, .threaded = level >= needed};
+    *engine = (struct fsp_engine){.ops = &ops,
+                                  .offers = &fsp_mpi_offers,
+                                  .state = channel,
+                                  .rank = channel->rank,
+                                  .size = channel->size,
+                                  .threaded = level >= needed};
     return FARSPAN_OK;
 }
 

@@ -19,12 +19,27 @@ static void serve(struct fsp_channel *channel, int rank, const struct fsp_frame 
         peer->landing = messages;
 }
 
+/* The offer may be over already. */
+static void note_taking(struct fsp_channel *channel, int ticket)
+{
+    pthread_mutex_lock(&channel->lock);
+    for (int i = 0; i < channel->flight_count; i++)
+        if (channel->flights[i].kind == FSP_FLIGHT_OFFER && channel->flights[i].ticket == ticket) {
+            channel->flights[i].kind = FSP_FLIGHT_OURS;
+            channel->pieces++;
+        }
+    fsp_mpi_expect_traffic(channel);
+    pthread_mutex_unlock(&channel->lock);
+}
+
 /* Handles frames until one has to wait for a put to land. */
 static void handle(struct fsp_channel *channel, int rank, struct fsp_frames *frames)
 {
     const struct fsp_frame *frame;
     while (channel->peers[rank].landing == 0 && (frame = fsp_frames_first(frames))) {
-        if (frame->kind != FSP_FRAME_PACKET)
+        if (frame->kind == FSP_FRAME_TAKING)
+            note_taking(channel, (int)frame->header.word[0]);
+        else if (frame->kind != FSP_FRAME_PACKET)
             serve(channel, rank, frame);
         else if (!channel->closing)
             channel->host->deliver(&frame->header, frame + 1, frame->len);
@@ -66,7 +81,7 @@ struct harvest {
 static void retire(struct fsp_channel *channel, struct fsp_flight *flight, struct harvest *harvest)
 {
     struct fsp_peer *peer = &channel->peers[flight->rank];
-    if (flight->kind != FSP_FLIGHT_BATCH) {
+    if (fsp_mpi_is_piece(flight)) {
         channel->pieces--;
         fsp_mpi_expect_traffic(channel);
     }
@@ -79,6 +94,8 @@ static void retire(struct fsp_channel *channel, struct fsp_flight *flight, struc
         else
             fsp_frames_free(&flight->batch);
         break;
+    case FSP_FLIGHT_OFFER:
+    case FSP_FLIGHT_TAKE:
     case FSP_FLIGHT_OURS:
         if (--flight->transfer->messages_left == 0) {
             flight->transfer->next = harvest->finished;
@@ -134,6 +151,19 @@ static void act_on(struct fsp_channel *channel, struct harvest harvest)
     }
 }
 
+/* Under the lock. Returns whether traffic is expected. */
+static bool watch_clock(struct fsp_channel *channel)
+{
+    if (channel->busy_until == 0 && channel->overdue_at == 0)
+        return false;
+    double now = MPI_Wtime();
+    if (channel->overdue_at > 0 && now > channel->overdue_at)
+        fsp_mpi_report_overdue(channel);
+    if (now > channel->busy_until)
+        channel->busy_until = 0;
+    return channel->busy_until > 0;
+}
+
 /* It takes one batch and returns, since that is often all that the caller waits for. */
 bool fsp_mpi_progress(void *state)
 {
@@ -145,9 +175,7 @@ bool fsp_mpi_progress(void *state)
     fsp_mpi_send_batches(channel);
     bool retired = retire_flights(channel, &harvest);
     bool arrived = take_batch(channel, &rank, &batch);
-    if (channel->busy_until > 0 && MPI_Wtime() > channel->busy_until)
-        channel->busy_until = 0;
-    bool busy = channel->busy_until > 0;
+    bool busy = watch_clock(channel);
     pthread_mutex_unlock(&channel->lock);
     act_on(channel, harvest); /* First, as the frames that it releases are older than the batch. */
     if (arrived)

@@ -5,8 +5,9 @@
 
 /* Up to this length a copy costs less than a message of its own. */
 #define LONGEST_COPIED FSP_PAYLOAD_MAX
-/* A long transfer goes in pieces, so that progress() sees it move. MPI also counts in `int`. */
-#define PIECE (4 * FSP_MIB)
+/* The seconds that are allowed for a byte; and for the answer to a piece that may still be in a socket's buffer. */
+#define BYTE_S 1e-9
+#define ANSWER_S 5e-4
 
 enum {
     MOST_IN_FLIGHT = 16,
@@ -24,8 +25,7 @@ static void *resized(const struct fsp_channel *channel, void *array, size_t size
 
 void fsp_mpi_expect_traffic(struct fsp_channel *channel)
 {
-    /* A piece at 1 GB/s; or the answer to the last one, which may still be in a socket's buffer. */
-    channel->busy_until = MPI_Wtime() + (channel->pieces > 0 ? 1e-9 * PIECE : 5e-4);
+    channel->busy_until = MPI_Wtime() + (channel->pieces > 0 ? BYTE_S * FSP_PIECE : ANSWER_S);
 }
 
 MPI_Request *fsp_mpi_add_flight(struct fsp_channel *channel, struct fsp_flight flight)
@@ -39,7 +39,7 @@ MPI_Request *fsp_mpi_add_flight(struct fsp_channel *channel, struct fsp_flight f
         channel->flight_capacity = (int)capacity;
     }
     channel->flights[channel->flight_count] = flight;
-    channel->pieces += flight.kind != FSP_FLIGHT_BATCH;
+    channel->pieces += fsp_mpi_is_piece(&flight);
     return &channel->requests[channel->flight_count++];
 }
 
@@ -56,6 +56,13 @@ static void send_batch(struct fsp_channel *channel, int rank)
     fsp_mpi_check(channel, code, "MPI_Isend");
     peer->in_flight++;
     peer->batch = (struct fsp_frames){0};
+}
+
+static void send_later(struct fsp_channel *channel, int rank)
+{
+    if (!channel->peers[rank].listed)
+        channel->unsent[channel->unsent_count++] = rank;
+    channel->peers[rank].listed = true;
 }
 
 void fsp_mpi_send_batches(struct fsp_channel *channel)
@@ -81,17 +88,11 @@ static void add_frame(struct fsp_channel *channel, int rank, uint32_t kind, cons
 bool fsp_mpi_send(void *state, int rank, const struct fsp_packet *header, const void *payload, size_t len, bool lazy)
 {
     struct fsp_channel *channel = state;
-    struct fsp_peer *peer = &channel->peers[rank];
     pthread_mutex_lock(&channel->lock);
-    bool has_room = peer->in_flight < MOST_IN_FLIGHT;
+    bool has_room = channel->peers[rank].in_flight < MOST_IN_FLIGHT;
     if (has_room) {
         add_frame(channel, rank, FSP_FRAME_PACKET, header, payload, len);
-        if (!lazy) {
-            send_batch(channel, rank);
-        } else if (!peer->listed) {
-            peer->listed = true;
-            channel->unsent[channel->unsent_count++] = rank;
-        }
+        (lazy ? send_later : send_batch)(channel, rank);
     }
     pthread_mutex_unlock(&channel->lock);
     return has_room;
@@ -100,19 +101,22 @@ bool fsp_mpi_send(void *state, int rank, const struct fsp_packet *header, const 
 size_t fsp_mpi_move(struct fsp_channel *channel, struct fsp_flight flight, int tag, bool sends, void *memory,
                     size_t len)
 {
-    for (size_t at = 0; at < len; at += PIECE) {
+    for (size_t at = 0; at < len; at += FSP_PIECE) {
         char *piece = (char *)memory + at;
-        int count = (int)fsp_min(PIECE, len - at);
+        int count = (int)fsp_min(FSP_PIECE, len - at);
         MPI_Request *request = fsp_mpi_add_flight(channel, flight);
         if (sends)
-            fsp_mpi_check(channel, MPI_Isend(piece, count, MPI_BYTE, flight.rank, tag, channel->comm, request),
+            fsp_mpi_check(channel,
+                          (flight.kind == FSP_FLIGHT_OFFER ? MPI_Issend : MPI_Isend)(
+                              piece, count, MPI_BYTE, flight.rank, tag, channel->comm, request),
                           "MPI_Isend");
         else
             fsp_mpi_check(channel, MPI_Irecv(piece, count, MPI_BYTE, flight.rank, tag, channel->comm, request),
                           "MPI_Irecv");
     }
-    fsp_mpi_expect_traffic(channel);
-    return fsp_divide_up(len, PIECE);
+    if (fsp_mpi_is_piece(&flight))
+        fsp_mpi_expect_traffic(channel);
+    return fsp_divide_up(len, FSP_PIECE);
 }
 
 static farspan_status start_transfer(struct fsp_channel *channel, uint32_t kind, int rank, uint64_t address,
@@ -151,3 +155,49 @@ farspan_status fsp_mpi_get(void *state, int rank, uint64_t address, void *dest, 
         return channel->host->get(NULL, rank, address, dest, len, done);
     return start_transfer(channel, FSP_FRAME_GET, rank, address, dest, len, done);
 }
+
+static void move_offer(struct fsp_channel *channel, int rank, int ticket, bool sends, void *memory, size_t len,
+                       struct fsp_completion *done)
+{
+    struct fsp_transfer *transfer = malloc(sizeof *transfer);
+    fsp_mpi_check_memory(channel, transfer != NULL);
+    *transfer = (struct fsp_transfer){.messages_left = 1, .done = done};
+    struct fsp_flight flight = {
+        .kind = sends ? FSP_FLIGHT_OFFER : FSP_FLIGHT_TAKE, .rank = rank, .ticket = ticket, .transfer = transfer};
+    pthread_mutex_lock(&channel->lock);
+    fsp_mpi_move(channel, flight, FSP_TAG_OFFER + ticket, sends, memory, len);
+    double due = MPI_Wtime() + ANSWER_S + BYTE_S * (double)len;
+    if (sends && due > channel->busy_until)
+        channel->busy_until = due;
+    if (!sends && (channel->pieces == 1 || channel->overdue_at == 0))
+        channel->overdue_at = due;
+    pthread_mutex_unlock(&channel->lock);
+}
+
+/* Telling the sender at once would be simpler. But over TCP, a small message against the start of a long one was seen
+ * to cost that 40% of its bandwidth. */
+void fsp_mpi_report_overdue(struct fsp_channel *channel)
+{
+    channel->overdue_at = 0;
+    for (int i = 0; i < channel->flight_count; i++) {
+        if (channel->flights[i].kind != FSP_FLIGHT_TAKE)
+            continue;
+        channel->flights[i].kind = FSP_FLIGHT_OURS;
+        int rank = channel->flights[i].rank;
+        struct fsp_packet header = {.word = {(uint64_t)channel->flights[i].ticket}};
+        add_frame(channel, rank, FSP_FRAME_TAKING, &header, NULL, 0);
+        send_later(channel, rank);
+    }
+}
+
+static void offer(void *state, int rank, int ticket, const void *src, size_t len, struct fsp_completion *done)
+{
+    move_offer(state, rank, ticket, true, (void *)src, len, done);
+}
+
+static void take(void *state, int rank, int ticket, void *dest, size_t len, struct fsp_completion *done)
+{
+    move_offer(state, rank, ticket, false, dest, len, done);
+}
+
+const struct fsp_offer_ops fsp_mpi_offers = {.longest = FSP_PIECE, .offer = offer, .take = take};

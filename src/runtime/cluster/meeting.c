@@ -16,7 +16,7 @@
 /* What each rank says at each step. */
 struct card {
     int32_t status;
-    int32_t leads, threaded;
+    int32_t leads, threaded, checks;
     int32_t pid, fd; /* Of a leader, with the inode: the node's memory. */
     uint64_t inode;
 };
@@ -69,6 +69,18 @@ static farspan_status check_settings(void)
         if (fsp_setting_info(setting)->kind != FSP_KIND_TEXT)
             status = fsp_setting_number(setting, &value);
     return status;
+}
+
+/* A rank that checks sends more messages in a collective, and would wait for ever for one that does not. */
+static farspan_status compare_checking(const struct fsp_engine *engine, const struct card *cards)
+{
+    for (int rank = 1; rank < engine->size; rank++)
+        if (cards[rank].checks != cards[0].checks)
+            return farspan_fail(FARSPAN_ERR_MISMATCH,
+                                "FARSPAN_CHECK is %d on rank 0 but %d on rank %d; Open MPI passes it to other hosts "
+                                "only with -x FARSPAN_CHECK",
+                                cards[0].checks, cards[rank].checks, rank);
+    return FARSPAN_OK;
 }
 
 static farspan_status make_memory(const struct fsp_layout *layout, struct fsp_node *node, struct card *mine)
@@ -132,8 +144,9 @@ static struct fsp_meeting find_ring(const struct fsp_engine *engine, const struc
 static farspan_status meet(struct fsp_engine *engine, struct fsp_node *node, struct fsp_meeting *meeting,
                            union table table)
 {
-    size_t alone = 0;
+    size_t alone = 0, checks = 0;
     fsp_setting_number(FSP_SETTING_ENGINE_ONLY, &alone); /* check_settings() reports a bad value. */
+    fsp_setting_number(FSP_SETTING_CHECK, &checks);
     struct fsp_place place = fsp_place_here(engine->rank, engine->size, alone);
     farspan_status status = exchange(engine, &place, sizeof place, table);
     if (status != FARSPAN_OK)
@@ -141,13 +154,14 @@ static farspan_status meet(struct fsp_engine *engine, struct fsp_node *node, str
     struct fsp_layout layout = fsp_layout_of(table.places, engine->size, engine->rank);
     engine->node = layout.leader;
 
-    struct card mine = {.leads = layout.slot == 0, .threaded = engine->threaded};
+    struct card mine = {.leads = layout.slot == 0, .threaded = engine->threaded, .checks = checks != 0};
     struct fsp_node found = *node;
     status = check_settings();
     if (status == FARSPAN_OK && !found.control && mine.leads)
         status = make_memory(&layout, &found, &mine);
     mine.status = status;
-    if ((status = agree(engine, &mine, table)) == FARSPAN_OK) {
+    if ((status = agree(engine, &mine, table)) == FARSPAN_OK &&
+        (status = compare_checking(engine, table.cards)) == FARSPAN_OK) {
         if (!found.control)
             mine.status = open_memory(&layout, &table.cards[layout.leader], &found);
         status = agree(engine, &mine, table);

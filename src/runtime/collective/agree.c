@@ -1,4 +1,5 @@
 #include "runtime/collective/links.h"
+#include "runtime/collective/nonblocking.h"
 #include "runtime/departure.h"
 #include "runtime/gpu/team.h"
 #include "runtime/transport/far.h"
@@ -125,12 +126,15 @@ static FSP_INLINE farspan_status agree(farspan_team *team, const struct fsp_call
 {
     if (FSP_UNLIKELY(team->lost >= 0))
         return fsp_lose(fsp_call_name(call), team->lost);
+    farspan_status status;
+    if (FSP_UNLIKELY(!team->circle && fsp_job.checking) && (status = fsp_check_all_block(team, call)) != FARSPAN_OK)
+        return status;
     struct fsp_group *group = &team->local;
     struct summary summary;
     size_t len = count ? count * op->size : 0;
     if (len > 0)
         fsp_copy(group->size > 1 ? fsp_group_outbox(group, len) : summary.data, send, len);
-    farspan_status status = fsp_group_round(team, call, own, &summary.alike);
+    status = fsp_group_round(team, call, own, &summary.alike);
     if (status == FARSPAN_OK && summary.alike && (team->node_count == 1 ? receive != NULL : group->rank == 0))
         reduce_cells(group, summary.data, count, op);
     if (team->node_count > 1) {

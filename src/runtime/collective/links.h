@@ -6,6 +6,12 @@
 #include "runtime/collective/round.h"
 #include "runtime/message/match.h"
 
+/* Whether there are several nodes, and some have several members. */
+static inline bool fsp_has_two_levels(const farspan_team *team)
+{
+    return team->node_count > 1 && team->node_count < team->size;
+}
+
 /* Those who take part, numbered from 0. */
 struct fsp_links {
     farspan_team *team;

@@ -1,4 +1,4 @@
-/* An allreduce by recursive doubling, of which a barrier is the empty case. Each message starts with a summary, so that
+/* An allreduce, of which a barrier is the empty case. Each message starts with a summary, so that
  * a failure, a mismatch or a loss reaches every member on the way. */
 #include "runtime/collective/nonblocking.h"
 
@@ -22,11 +22,17 @@ struct summary {
     int lost; /* A rank of the job, or -1. */
 };
 
+/* A team of two levels takes the first three phases, which must not depend on the call, as members may differ in that.
+ * Any other takes the last; and so, afterwards, does an operator whose order the first three would not keep. */
+enum phase { TO_LEADER, AMONG_LEADERS, FROM_LEADER, AMONG_ALL };
+
 struct fsp_collective {
     farspan_request request; /* First, so that freeing it frees the whole. */
     LIST_ENTRY(fsp_collective) link;
     struct fsp_route route;
-    int number; /* Of the step. */
+    enum phase phase;
+    bool late_data; /* The data waits for AMONG_ALL. */
+    int number;     /* Of the step in its phase. */
     struct fsp_step step;
     farspan_request sending, receiving;
     void *receive;
@@ -36,13 +42,64 @@ struct fsp_collective {
     alignas(16) char messages[];
 };
 
+/* A step of a binomial tree, towards member 0 or away from it. Each operand is a run of consecutive members. */
+static bool tree_step(const struct fsp_group *group, bool up, int number, struct fsp_step *step)
+{
+    int levels = group->size > 1 ? 32 - __builtin_clz((unsigned)group->size - 1) : 0;
+    if (number >= levels)
+        return false;
+    int reach = 1 << (up ? number : levels - 1 - number), place = group->rank % (2 * reach);
+    int parent = place == reach ? group->members[group->rank - reach] : -1;
+    int child = place == 0 && group->rank + reach < group->size ? group->members[group->rank + reach] : -1;
+    *step = up ? (struct fsp_step){.to = parent, .from = child, .order = FSP_OURS_FIRST}
+               : (struct fsp_step){.to = child, .from = parent, .order = FSP_THEIRS_ONLY};
+    return true;
+}
+
+static bool phase_step(const farspan_team *team, enum phase phase, int number, struct fsp_step *step)
+{
+    if (phase == AMONG_ALL)
+        return fsp_butterfly_step(team->size, team->rank, number, step);
+    if (phase != AMONG_LEADERS)
+        return tree_step(&team->local, phase == TO_LEADER, number, step);
+    if (team->local.rank > 0 || !fsp_butterfly_step(team->node_count, team->node, number, step))
+        return false;
+    step->to = step->to < 0 ? -1 : team->leaders[step->to];
+    step->from = step->from < 0 ? -1 : team->leaders[step->from];
+    return true;
+}
+
+static bool is_sound(const struct summary *summary)
+{
+    return summary->status == FARSPAN_OK && summary->lost < 0;
+}
+
+/* Returns false after the last step. */
+static bool find_next_step(struct fsp_collective *collective)
+{
+    while (!phase_step(collective->route.team, collective->phase, ++collective->number, &collective->step)) {
+        if (collective->phase == AMONG_ALL ||
+            (collective->phase == FROM_LEADER && !(collective->late_data && is_sound(collective->ours))))
+            return false;
+        collective->phase++;
+        collective->number = -1;
+    }
+    return true;
+}
+
+static bool carries_data(const struct fsp_collective *collective)
+{
+    return !collective->late_data || collective->phase == AMONG_ALL;
+}
+
 static void post_step(struct fsp_collective *collective)
 {
     struct fsp_route *route = &collective->route;
+    size_t len = carries_data(collective) ? collective->len : sizeof(struct summary);
     if ((route->peer = collective->step.from) >= 0)
-        fsp_receive_post(route, collective->theirs, collective->len, &collective->receiving);
+        fsp_receive_post(route, collective->theirs, len, &collective->receiving);
     if ((route->peer = collective->step.to) >= 0)
-        fsp_send_post(route, collective->ours, collective->len, FARSPAN_SEND_STANDARD, &collective->sending);
+        fsp_send_post(route, collective->ours, len, FARSPAN_SEND_STANDARD, &collective->sending);
     int partner = collective->step.from >= 0 ? collective->step.from : collective->step.to;
     if (partner >= 0) /* See `server`. */
         atomic_store_explicit(&collective->request.server, route->team->members[partner], memory_order_seq_cst);
@@ -52,6 +109,23 @@ static bool step_is_over(const struct fsp_collective *collective)
 {
     return (collective->step.from < 0 || fsp_request_is_done(&collective->receiving)) &&
            (collective->step.to < 0 || fsp_request_is_done(&collective->sending));
+}
+
+static bool blocks(const struct fsp_call *call)
+{
+    return call->id < FSP_CALL_BARRIER_START || call->id > FSP_CALL_ALLREDUCE_WITH_START;
+}
+
+/* Blocking calls go on to compare themselves. */
+static bool calls_differ(const struct fsp_call *a, const struct fsp_call *b)
+{
+    return !(blocks(a) && blocks(b)) && (a->id != b->id || memcmp(a->args, b->args, sizeof a->args) != 0);
+}
+
+/* See fsp_operation(). */
+static bool commutes(const struct fsp_call *call)
+{
+    return call->id == FSP_CALL_ALLREDUCE_START && (uint32_t)call->args[1] < FARSPAN_REPLACE;
 }
 
 /* Both partners come to the same summary. */
@@ -65,7 +139,7 @@ static void merge(struct summary *ours, const struct summary *theirs)
         lower.other = higher.other;
     }
     if ((lower.status == FARSPAN_OK || (lower.status == FARSPAN_ERR_MISMATCH && lower.culprit >= higher.rank)) &&
-        (lower.call.id != higher.call.id || memcmp(lower.call.args, higher.call.args, sizeof lower.call.args) != 0)) {
+        calls_differ(&lower.call, &higher.call)) {
         lower.status = FARSPAN_ERR_MISMATCH;
         lower.culprit = higher.rank;
         lower.other = higher.call;
@@ -86,7 +160,7 @@ static void end_step(struct fsp_collective *collective)
         return;
     }
     merge(ours, collective->theirs);
-    if (ours->status == FARSPAN_OK && ours->lost < 0)
+    if (is_sound(ours) && carries_data(collective))
         fsp_step_combine(collective->step, ours + 1, collective->theirs + 1, collective->count, &collective->op);
 }
 
@@ -117,10 +191,9 @@ static void conclude(struct fsp_collective *collective)
 /* Returns whether it has finished, after which its owner may free it. */
 static bool advance(struct fsp_collective *collective)
 {
-    const farspan_team *team = collective->route.team;
     while (step_is_over(collective)) {
         end_step(collective);
-        if (!fsp_butterfly_step(team->size, team->rank, ++collective->number, &collective->step)) {
+        if (!find_next_step(collective)) {
             conclude(collective);
             return true;
         }
@@ -195,7 +268,8 @@ static farspan_status start(farspan_team *team, const struct fsp_call *call, far
             return status;
     }
     fsp_request_init(&collective->request, FSP_REQUEST_COLLECTIVE, name, team->endpoint);
-    fsp_request_hold(&collective->request, team);
+    if (!blocks(call))
+        fsp_request_hold(&collective->request, team);
     collective->route = (struct fsp_route){.call = name,
                                            .team = team,
                                            .channel = FSP_CHANNEL_NONBLOCKING,
@@ -205,7 +279,9 @@ static farspan_status start(farspan_team *team, const struct fsp_call *call, far
     collective->request.message = status == FARSPAN_OK ? NULL : strdup(farspan_last_error());
     *collective->ours =
         (struct summary){.call = *call, .rank = team->rank, .culprit = team->rank, .status = status, .lost = -1};
+    collective->phase = fsp_has_two_levels(team) ? TO_LEADER : AMONG_ALL;
     if (len > 0) {
+        collective->late_data = !team->consecutive && !commutes(call);
         collective->receive = receive;
         collective->count = count;
         collective->op = *op;
@@ -219,7 +295,37 @@ static farspan_status start(farspan_team *team, const struct fsp_call *call, far
     return FARSPAN_OK;
 }
 
-/* The same for memory of any space. */
+/* Waits as a round would, so that a report of a deadlock names all the neighbours that have not come. */
+static void wait_for_neighbours(farspan_team *team, const farspan_request *request)
+{
+    struct fsp_group *group = &team->local;
+    fsp_group_enter(group);
+    struct fsp_need need = {.kind = FSP_NEEDS_GROUP, .team = team, .collective = true};
+    struct fsp_wait wait = fsp_wait_start(team->endpoint, request->call, need);
+    for (int come = 0; come < group->size && !fsp_request_is_done(request) && !fsp_any_departure();)
+        if (fsp_group_has_arrived(group, come))
+            come++;
+        else
+            fsp_wait_pause(&wait);
+    fsp_wait_end(&wait);
+    group->round--; /* The round itself is still to come. */
+}
+
+farspan_status fsp_check_all_block(farspan_team *team, const struct fsp_call *call)
+{
+    farspan_request *request = NULL;
+    farspan_status status = start(team, call, FARSPAN_OK, NULL, NULL, 0, NULL, &request);
+    if (status != FARSPAN_OK)
+        return status;
+    if (team->local.size > 1)
+        wait_for_neighbours(team, request);
+    if ((status = fsp_request_finish(request, NULL)) == FARSPAN_ERR_PEER_LOST)
+        team->lost = request->lost;
+    free(request);
+    return status;
+}
+
+/* start() for memory of any space. */
 static farspan_status start_anywhere(farspan_team *team, const struct fsp_call *call, farspan_status status,
                                      const void *send, void *receive, size_t count, const farspan_operator *op,
                                      farspan_request **request)

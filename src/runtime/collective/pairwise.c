@@ -1,6 +1,7 @@
 #include "runtime/collective/pairwise.h"
 
 #include "runtime/collective/reduce.h"
+#include "runtime/collective/relay.h"
 #include "runtime/message/match.h"
 
 #include <stdlib.h>
@@ -35,60 +36,95 @@ static farspan_status prepare_side(const farspan_team *team, const char *call, s
                             side->pieces.len);
 }
 
-static bool has_piece(const struct fsp_side *side, int rank)
+static farspan_status check_length(const struct fsp_relay *relay, int from, size_t sent)
 {
-    return side->kind == FSP_EVERY || (side->kind == FSP_SINGLE && side->peer == rank);
-}
-
-static char *piece_of(const struct fsp_side *side, int rank)
-{
-    return side->kind == FSP_SINGLE ? side->pieces.base : fsp_piece(&side->pieces, rank);
-}
-
-static farspan_status compare_lengths(const char *call, int from, size_t sent, int to, size_t expected)
-{
+    size_t expected = fsp_piece_len(&relay->receive->pieces, from);
     if (sent == expected)
         return FARSPAN_OK;
-    return farspan_fail(FARSPAN_ERR_MISMATCH, "%s: rank %d sends %zu bytes to rank %d, which expects %zu", call, from,
-                        sent, to, expected);
+    return farspan_fail(FARSPAN_ERR_MISMATCH, "%s: rank %d sends %zu bytes to rank %d, which expects %zu", relay->call,
+                        from, sent, relay->team->rank, expected);
+}
+
+static struct fsp_route route_to(const struct fsp_relay *relay, int rank)
+{
+    return (struct fsp_route){
+        .call = relay->call, .team = relay->team, .channel = FSP_CHANNEL_COLLECTIVE, .peer = rank};
+}
+
+static void post_receive(const struct fsp_relay *relay, int rank, farspan_request *request)
+{
+    struct fsp_route route = route_to(relay, rank);
+    fsp_receive_post(&route, fsp_side_piece(relay->receive, rank), fsp_piece_len(&relay->receive->pieces, rank),
+                     request);
 }
 
 /* Members start at different peers, so that no one of them is sent to by all at once. */
-static size_t post(farspan_team *team, const char *call, const struct fsp_side *send, const struct fsp_side *receive,
-                   farspan_request *requests)
+static size_t post(const struct fsp_relay *relay, farspan_request *requests)
 {
-    struct fsp_route route = {.call = call, .team = team, .channel = FSP_CHANNEL_COLLECTIVE};
+    const farspan_team *team = relay->team;
     size_t count = 0;
-    for (int step = 1; step < team->size; step++)
-        if (has_piece(receive, route.peer = (team->rank - step + team->size) % team->size))
-            fsp_receive_post(&route, piece_of(receive, route.peer), fsp_piece_len(&receive->pieces, route.peer),
-                             &requests[count++]);
-    for (int step = 1; step < team->size; step++)
-        if (has_piece(send, route.peer = (team->rank + step) % team->size))
-            fsp_send_post(&route, piece_of(send, route.peer), fsp_piece_len(&send->pieces, route.peer),
-                          FARSPAN_SEND_STANDARD, &requests[count++]);
+    for (int step = 1; step < team->size; step++) {
+        int rank = (team->rank - step + team->size) % team->size;
+        if (fsp_side_has(relay->receive, rank) && !fsp_relay_serves(relay, rank))
+            post_receive(relay, rank, &requests[count++]);
+    }
+    for (int step = 1; step < team->size; step++) {
+        struct fsp_route route = route_to(relay, (team->rank + step) % team->size);
+        if (!fsp_side_has(relay->send, route.peer))
+            continue;
+        size_t len = fsp_piece_len(&relay->send->pieces, route.peer);
+        if (!fsp_relay_serves(relay, route.peer) || len > relay->longest)
+            fsp_send_post(&route, fsp_side_piece(relay->send, route.peer), len, FARSPAN_SEND_STANDARD,
+                          &requests[count++]);
+    }
     return count;
 }
 
-static farspan_status exchange(farspan_team *team, const char *call, const struct fsp_side *send,
-                               const struct fsp_side *receive, farspan_request *requests)
+/* The relay has told us of these pieces, and brought none of them. */
+static size_t post_long_receives(const struct fsp_relay *relay, farspan_request *requests)
 {
-    size_t count = post(team, call, send, receive, requests);
-    int rank = team->rank;
-    bool keeps = has_piece(send, rank) && has_piece(receive, rank);
-    size_t sent = keeps ? fsp_piece_len(&send->pieces, rank) : 0,
-           expected = keeps ? fsp_piece_len(&receive->pieces, rank) : 0;
-    if (sent == expected && sent > 0 && piece_of(receive, rank) != piece_of(send, rank))
-        memcpy(piece_of(receive, rank), piece_of(send, rank), sent);
+    size_t count = 0;
+    for (int rank = 0; rank < relay->team->size; rank++)
+        if (relay->lens[rank] > relay->longest)
+            post_receive(relay, rank, &requests[count++]);
+    return count;
+}
+
+/* Takes a piece that is here already, if it has the right length. */
+static void take(const struct fsp_relay *relay, int rank, const char *piece, size_t len)
+{
+    char *dest = fsp_side_piece(relay->receive, rank);
+    if (len > 0 && len == fsp_piece_len(&relay->receive->pieces, rank) && dest != piece)
+        memcpy(dest, piece, len);
+}
+
+static farspan_status exchange(struct fsp_relay *relay, farspan_request *requests)
+{
+    farspan_team *team = relay->team;
+    int own = team->rank;
+    size_t count = post(relay, requests);
+    if (relay->memory) {
+        fsp_relay_run(relay);
+        count += post_long_receives(relay, requests + count);
+    }
+    bool keeps = fsp_side_has(relay->send, own) && fsp_side_has(relay->receive, own);
+    size_t kept = keeps ? fsp_piece_len(&relay->send->pieces, own) : 0;
+    if (keeps)
+        take(relay, own, fsp_side_piece(relay->send, own), kept);
     for (farspan_request *request = requests; request < requests + count; request++)
         if (fsp_request_finish(request, NULL) == FARSPAN_ERR_PEER_LOST)
             team->lost = request->lost;
     if (team->lost >= 0)
         return FARSPAN_ERR_PEER_LOST;
-    farspan_status status = compare_lengths(call, rank, sent, rank, expected);
+    farspan_status status = keeps ? check_length(relay, own, kept) : FARSPAN_OK;
     for (farspan_request *request = requests; request < requests + count && status == FARSPAN_OK; request++)
         if (request->kind == FSP_REQUEST_RECEIVE)
-            status = compare_lengths(call, request->info.source, request->info.length, rank, request->capacity);
+            status = check_length(relay, request->info.source, request->info.length);
+    for (int rank = 0; relay->memory && rank < team->size && status == FARSPAN_OK; rank++)
+        if (fsp_relay_serves(relay, rank) && fsp_side_has(relay->receive, rank) &&
+            (status = check_length(relay, rank, relay->lens[rank])) == FARSPAN_OK &&
+            relay->lens[rank] <= relay->longest)
+            take(relay, rank, relay->out + relay->offsets[rank], relay->lens[rank]);
     return status;
 }
 
@@ -104,11 +140,15 @@ farspan_status fsp_pairwise_exchange(farspan_team *team, const struct fsp_call *
         status = farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for %zu requests", name, most);
     if (status == FARSPAN_OK && (status = prepare_side(team, name, &send, varying, &made[0])) == FARSPAN_OK)
         status = prepare_side(team, name, &receive, varying, &made[1]);
+    struct fsp_relay relay = {0};
+    if (status == FARSPAN_OK)
+        status = fsp_relay_prepare(team, name, &send, &receive, varying, &relay);
     if ((status = fsp_team_agree(team, call, status)) == FARSPAN_OK) {
-        status = exchange(team, name, &send, &receive, requests);
+        status = exchange(&relay, requests);
         if (varying)
             status = fsp_team_agree(team, call, status);
     }
+    free(relay.memory);
     free(requests);
     free(made[0]);
     free(made[1]);

@@ -1,5 +1,5 @@
-/* Collectives in which each piece is a message of its own: those whose lengths only the two ends know, and those that
- * two levels would not make shorter. */
+/* Collectives in which a piece has one sender and one receiver. It is a message of its own, unless it is short and goes
+ * to another node (relay.h). */
 #ifndef FSP_RUNTIME_COLLECTIVE_PAIRWISE_H
 #define FSP_RUNTIME_COLLECTIVE_PAIRWISE_H
 
@@ -11,6 +11,16 @@ struct fsp_side {
     struct fsp_pieces pieces; /* Its offsets may be NULL. */
     int peer;
 };
+
+static inline bool fsp_side_has(const struct fsp_side *side, int rank)
+{
+    return side->kind == FSP_EVERY || (side->kind == FSP_SINGLE && side->peer == rank);
+}
+
+static inline char *fsp_side_piece(const struct fsp_side *side, int rank)
+{
+    return side->kind == FSP_SINGLE ? side->pieces.base : fsp_piece(&side->pieces, rank);
+}
 
 /* With `varying`, lengths that differ between the two ends are FARSPAN_ERR_MISMATCH on every member. */
 farspan_status fsp_pairwise_exchange(farspan_team *team, const struct fsp_call *call, farspan_status status,

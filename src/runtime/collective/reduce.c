@@ -11,16 +11,6 @@
 
 enum shape { TO_ROOT, TO_ALL, INCLUSIVE, EXCLUSIVE };
 
-struct reduction {
-    farspan_team *team;
-    struct fsp_call call;
-    const void *send;
-    void *receive; /* NULL if this member wants no result. */
-    size_t count;
-    const farspan_operator *op;
-    bool commutes;
-};
-
 farspan_status fsp_check_reduction(const farspan_team *team, const char *call, const void *send, const void *receive,
                                    bool receives, size_t count, const farspan_operator *op)
 {
@@ -30,7 +20,7 @@ farspan_status fsp_check_reduction(const farspan_team *team, const char *call, c
     return fsp_check_memory(team, call, receives && !receive ? NULL : send, count, op->size);
 }
 
-static farspan_status allocate(const struct reduction *reduction, size_t vectors, char **memory)
+farspan_status fsp_reduction_allocate(const struct fsp_reduction *reduction, size_t vectors, char **memory)
 {
     size_t len = reduction->count * reduction->op->size;
     if (vectors > 0 && (len > SIZE_MAX / vectors || !(*memory = malloc(vectors * len))))
@@ -40,13 +30,13 @@ static farspan_status allocate(const struct reduction *reduction, size_t vectors
 }
 
 /* With `two_levels`, each node reduces to its leader and hears from it; otherwise every member is a node of its own. */
-static farspan_status reduce_over_links(const struct reduction *reduction, bool two_levels)
+static farspan_status reduce_over_links(const struct fsp_reduction *reduction, bool two_levels)
 {
     farspan_team *team = reduction->team;
     size_t len = reduction->count * reduction->op->size;
     bool staged = two_levels && team->local.size > 1, linked = !staged || team->local.rank == 0;
     char *memory = NULL;
-    farspan_status status = allocate(reduction, linked ? 1 + !reduction->receive : 0, &memory);
+    farspan_status status = fsp_reduction_allocate(reduction, linked ? 1 + !reduction->receive : 0, &memory);
     if ((status = fsp_team_agree(team, &reduction->call, status)) != FARSPAN_OK) {
         free(memory);
         return status;
@@ -66,7 +56,7 @@ static farspan_status reduce_over_links(const struct reduction *reduction, bool 
     return status;
 }
 
-static farspan_status reduce(const struct reduction *reduction)
+static farspan_status reduce(const struct fsp_reduction *reduction)
 {
     farspan_team *team = reduction->team;
     const farspan_operator *op = reduction->op;
@@ -89,38 +79,7 @@ static farspan_status reduce(const struct reduction *reduction)
                              reduction->count, op);
 }
 
-static farspan_status scan_cells(const struct reduction *reduction, bool exclusive)
-{
-    const struct fsp_group *group = &reduction->team->local;
-    const farspan_operator *op = reduction->op;
-    size_t len = reduction->count * op->size;
-    farspan_status status = fsp_team_agree_reducing(reduction->team, &reduction->call, FARSPAN_OK, reduction->send,
-                                                    NULL, reduction->count, op);
-    for (int member = 0; status == FARSPAN_OK && len > 0 && member < group->rank + !exclusive; member++)
-        if (member == 0)
-            memcpy(reduction->receive, fsp_group_inbox(group, member, len), len);
-        else
-            op->combine(op->context, reduction->receive, fsp_group_inbox(group, member, len), reduction->count);
-    return status;
-}
-
-static farspan_status scan(const struct reduction *reduction, bool exclusive)
-{
-    farspan_team *team = reduction->team;
-    size_t len = reduction->count * reduction->op->size;
-    if (len == 0 || (len <= FSP_CELL_DATA && team->node_count == 1 && team->size > 1))
-        return scan_cells(reduction, exclusive);
-    char *scratch = NULL;
-    struct fsp_links links = fsp_links_of_members(team, &reduction->call);
-    farspan_status status = fsp_team_agree(team, &reduction->call, allocate(reduction, 3, &scratch));
-    if (status == FARSPAN_OK)
-        status = fsp_links_scan(&links, reduction->send, reduction->receive, scratch, reduction->count, reduction->op,
-                                exclusive);
-    free(scratch);
-    return status;
-}
-
-static FSP_INLINE farspan_status run(struct reduction *reduction, const char *name, enum shape shape, int root,
+static FSP_INLINE farspan_status run(struct fsp_reduction *reduction, const char *name, enum shape shape, int root,
                                      farspan_status status)
 {
     farspan_team *team = reduction->team;
@@ -134,7 +93,7 @@ static FSP_INLINE farspan_status run(struct reduction *reduction, const char *na
         return fsp_team_agree(team, &reduction->call, status);
     if (!receives)
         reduction->receive = NULL;
-    return shape <= TO_ALL ? reduce(reduction) : scan(reduction, shape == EXCLUSIVE);
+    return shape <= TO_ALL ? reduce(reduction) : fsp_scan(reduction, shape == EXCLUSIVE);
 }
 
 static FSP_INLINE farspan_status run_standard(const char *name, enum shape shape, farspan_team *team, const void *send,
@@ -147,13 +106,13 @@ static FSP_INLINE farspan_status run_standard(const char *name, enum shape shape
         return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_REDUCE + shape, send, receive, .count = count, .root = root,
                                      .type = type, .op = op);
     farspan_operator standard;
-    struct reduction reduction = {team,
-                                  {FSP_CALL_REDUCE + shape, {count, fsp_operation(type, op), (uint64_t)root}},
-                                  send,
-                                  receive,
-                                  count,
-                                  &standard,
-                                  op < FARSPAN_REPLACE};
+    struct fsp_reduction reduction = {team,
+                                      {FSP_CALL_REDUCE + shape, {count, fsp_operation(type, op), (uint64_t)root}},
+                                      send,
+                                      receive,
+                                      count,
+                                      &standard,
+                                      op < FARSPAN_REPLACE};
     return run(&reduction, name, shape, root, fsp_operator_of(name, type, op, &standard));
 }
 
@@ -166,7 +125,7 @@ static farspan_status run_users(const char *name, enum shape shape, farspan_team
     if (fsp_diverts(team, send, receive))
         return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_REDUCE_WITH + shape, send, receive, .count = count, .root = root,
                                      .custom = op);
-    struct reduction reduction = {
+    struct fsp_reduction reduction = {
         team, {FSP_CALL_REDUCE_WITH + shape, {count, op ? op->size : 0, (uint64_t)root}}, send, receive, count, op,
         false};
     return run(&reduction, name, shape, root, status);

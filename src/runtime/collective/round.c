@@ -96,8 +96,7 @@ farspan_status fsp_group_round(farspan_team *team, const struct fsp_call *call, 
     *alike = status == FARSPAN_OK;
     if (group->size == 1)
         return FARSPAN_OK;
-    struct fsp_cell *cell = &group->memory->cells[group->rank][++group->round % 2];
+    struct fsp_cell *cell = fsp_group_enter(group);
     memcpy(cell->args, call->args, sizeof cell->args);
-    atomic_store_explicit(&cell->round, group->round, memory_order_relaxed); /* See `round`. */
     return group->size == 2 ? meet_partner(team, call, cell, alike) : count_arrivals(team, call, alike);
 }

@@ -33,6 +33,13 @@ static inline const char *fsp_group_inbox(const struct fsp_group *group, int mem
     return fsp_group_box(group, member, group->round, len);
 }
 
+static inline struct fsp_cell *fsp_group_enter(struct fsp_group *group)
+{
+    struct fsp_cell *cell = &group->memory->cells[group->rank][++group->round % 2];
+    atomic_store_explicit(&cell->round, group->round, memory_order_relaxed); /* See `round`. */
+    return cell;
+}
+
 /* Whether `member` has entered our latest round. Relaxed: it is only for a report. */
 static inline bool fsp_group_has_arrived(const struct fsp_group *group, int member)
 {

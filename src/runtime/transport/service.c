@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "runtime/departure.h"
 #include "runtime/message/buffer.h"
+#include "runtime/message/offer.h"
 #include "runtime/report.h"
 #include "runtime/transport/far.h"
 
@@ -81,6 +82,7 @@ farspan_status fsp_transport_open(void)
 {
     farspan_status status = fsp_far_open();
     fsp_flush_open();
+    fsp_offers_open();
     return status == FARSPAN_OK && (fsp_job.size > 1 || fsp_job.engine.ops) ? fsp_service_start() : status;
 }
 
