@@ -50,7 +50,7 @@ def test_ranks_that_make_no_call_are_not_taken_for_dead(cluster):
     ("launcher", "silent"), matrix(LAUNCHERS, [False, True]) if FULL else [("mpirun", True), ("srun-pmi2", False)]
 )
 def test_a_host_that_dies_ends_the_job(launcher, silent):
-    """A silent host closes no connection, and a launcher may wait for it long after the other ranks have ended."""
+    """A silent host closes no connection. Slurm's own processes there go on trying to reach their controller."""
     with make_cluster() as cluster:
         env = {**engine_variables(launcher), "FARSPAN_HOST_TIMEOUT": "2"}
         with cluster.started(cluster.command(launcher, "abab", SCENARIOS, "for-ever"), env) as job:
@@ -63,6 +63,9 @@ def test_a_host_that_dies_ends_the_job(launcher, silent):
             assert wait_until(lambda: not ranks_on(cluster, "a"), PROMPTLY)
             if silent:
                 assert wait_until(lambda: not ranks_on(cluster, "b"), PROMPTLY)
+            job.wait(timeout=PROMPTLY)
+            if silent and launcher.startswith("srun"):
                 cluster.end_leftovers()
             _, errors = job.communicate(timeout=PROMPTLY)
-    assert "rank 1 has been silent for 2 s" in errors if silent else job.returncode != 0, errors
+    assert job.returncode != 0, errors
+    assert not silent or "rank 1 has been silent for 2 s" in errors

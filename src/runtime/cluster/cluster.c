@@ -13,10 +13,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A vendor's abort may wait for a dead host. */
 enum { ABORT_PATIENCE_S = 10 };
+
+/* mpirun needs some seconds to end a job even if all is well. */
+enum { LEAST_LAUNCHER_PATIENCE_S = 4 };
 
 /* Like `fsp_job`, written only as a session opens and closes. A vendor starts once, so most of it outlasts sessions. */
 static struct {
@@ -131,6 +135,17 @@ static farspan_status check_size(const struct fsp_engine *engine)
                         launcher->name, launcher->size, cluster.module->describe(), engine->size);
 }
 
+static void post_sentinel(const struct fsp_node *node, const struct fsp_engine *engine)
+{
+    size_t patience = 0;
+    fsp_setting_number(FSP_SETTING_HOST_TIMEOUT, &patience); /* The ranks checked it as they met. */
+    if (cluster.launcher.is_srun && engine->size > 1)
+        fsp_sentinel_post_for_srun();
+    else if (cluster.launcher.mpi && strcmp(cluster.launcher.mpi, "openmpi") == 0 && !cluster.meeting.one_node &&
+             node->rank == 0 && patience > 0)
+        fsp_sentinel_post_for_mpirun(fsp_max(patience, LEAST_LAUNCHER_PATIENCE_S));
+}
+
 static farspan_status join(const struct fsp_engine_host *host, struct fsp_node *node, struct fsp_engine *engine)
 {
     farspan_status status = start_engine(host, engine);
@@ -141,8 +156,7 @@ static farspan_status join(const struct fsp_engine_host *host, struct fsp_node *
         engine->ops->close(engine->state);
         return status;
     }
-    if (cluster.launcher.is_srun && engine->size > 1)
-        fsp_sentinel_post();
+    post_sentinel(node, engine);
     return FARSPAN_OK;
 }
 
@@ -193,7 +207,8 @@ void fsp_cluster_abort(int exit_status)
     alarm(ABORT_PATIENCE_S);
     const struct fsp_engine *engine = cluster.idle.ops ? &cluster.idle : &fsp_job.engine;
     if (engine->ops) {
-        fsp_sentinel_dismiss();
+        if (cluster.launcher.is_srun) /* The vendor cancels the step, with our status. */
+            fsp_sentinel_dismiss();
         engine->ops->abort(engine->state, exit_status);
     }
 }

@@ -3,17 +3,28 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* It goes into the background, so that it is no child for the program's wait() to find. */
-static char script[] = "exec 3<&0; (read -r word <&3 ||"
-                       " exec scancel --signal=KILL \"${SLURM_JOB_ID:?}.${SLURM_STEP_ID:?}\") &";
+/* Each goes into the background, so that it is no child for the program's wait() to find. */
+static char for_srun[] = "exec 3<&0; (read -r word <&3 ||"
+                         " exec scancel --signal=KILL \"${SLURM_JOB_ID:?}.${SLURM_STEP_ID:?}\") &";
+
+/* Open MPI starts each rank as the leader of a process group, $1, so the daemon is that one's parent. It is known by
+ * its program, and again at each look, so that no other process is ever taken for it. Its children are its remote
+ * shells. */
+static char for_mpirun[] =
+    "exec 3<&0; daemon=$(sed -n 's/^PPid:[[:space:]]*//p' \"/proc/$1/status\");"
+    "lives() { case $(readlink \"/proc/$daemon/exe\") in */orterun | */orted) ;; *) false ;; esac; };"
+    "(lives && ! read -r word <&3 || exit; tenths=$(($2 * 10));"
+    " while lives && [ $((tenths -= 1)) -ge 0 ]; do sleep 0.1; done;"
+    " lives && kill -KILL $(cat \"/proc/$daemon\"/task/*/children) \"$daemon\") &";
 
 static _Atomic int line = -1; /* Our end. It guards no data. */
 
-void fsp_sentinel_post(void)
+static void post(char *script, char *first, char *second)
 {
     int ends[2];
     if (atomic_load_explicit(&line, memory_order_relaxed) >= 0 ||
@@ -24,13 +35,30 @@ void fsp_sentinel_post(void)
     posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO); /* Slurm waits for both to close. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP); /* A launcher may kill the rank's whole group. */
+    char *words[] = {"farspan-sentinel", "-c", script, "farspan-sentinel", first, second, NULL};
     pid_t shell;
-    if (posix_spawn(&shell, "/bin/sh", &actions, NULL, (char *[]){"farspan-sentinel", "-c", script, NULL}, environ) ==
-        0)
+    if (posix_spawn(&shell, "/bin/sh", &actions, &attributes, words, environ) == 0)
         waitpid(shell, NULL, 0);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[0]);
     atomic_store_explicit(&line, ends[1], memory_order_relaxed);
+}
+
+void fsp_sentinel_post_for_srun(void)
+{
+    post(for_srun, NULL, NULL);
+}
+
+void fsp_sentinel_post_for_mpirun(size_t patience_s)
+{
+    char group[32], patience[32];
+    snprintf(group, sizeof group, "%d", (int)getpgrp());
+    snprintf(patience, sizeof patience, "%zu", patience_s);
+    post(for_mpirun, group, patience);
 }
 
 void fsp_sentinel_dismiss(void)
