@@ -2,9 +2,9 @@
  *
  *     tests/cluster/cluster.py --launcher mpirun --layout ab build/bench/cluster-openmpi
  *
- * The two take turns, and each figure is the median of its turns. Farspan is finalised during MPI's, so that its thread
- * does not disturb them. MPI's side of a put is a message and an answer, since its own puts do not work on every
- * network.
+ * The two take short turns. Each figure is the median of its turns, and a ratio that of neighbouring
+ * turns' ratios. Farspan is finalised during MPI's, so that its thread does not disturb them. MPI's side of a put is a
+ * message and an answer, since its own puts do not work on every network.
  */
 #include <farspan.h>
 
@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TURNS = 15, SMALL = 8, LARGE = 1 << 20, WORDS = LARGE / SMALL };
+enum { TURNS = 31, PAGE = 4096, SMALL = 8, LARGE = 1 << 20, WORDS = LARGE / SMALL };
 
 static int rank;
 static char *buffer, *symmetric;
@@ -128,24 +128,32 @@ static struct row {
     enum { TIME, BANDWIDTH, RATE } shown;
     double seconds[2][TURNS];
 } rows[] = {
-    {"message_8", {our_messages, their_messages}, 1000, SMALL, TIME, {{0}}},
-    {"allreduce_8", {our_sums, their_sums}, 500, SMALL, TIME, {{0}}},
-    {"get_8", {our_gets, their_gets}, 500, SMALL, TIME, {{0}}},
-    {"put_1m", {our_puts, their_puts}, 40, LARGE, BANDWIDTH, {{0}}},
-    {"message_1m", {our_messages, their_messages}, 40, LARGE, BANDWIDTH, {{0}}},
-    {"put_8_stream", {our_stream, their_stream}, 4000, SMALL, RATE, {{0}}},
+    {"message_8", {our_messages, their_messages}, 400, SMALL, TIME, {{0}}},
+    {"allreduce_8", {our_sums, their_sums}, 200, SMALL, TIME, {{0}}},
+    {"get_8", {our_gets, their_gets}, 200, SMALL, TIME, {{0}}},
+    {"put_1m", {our_puts, their_puts}, 20, LARGE, BANDWIDTH, {{0}}},
+    {"message_1m", {our_messages, their_messages}, 20, LARGE, BANDWIDTH, {{0}}},
+    {"put_8_stream", {our_stream, their_stream}, 2000, SMALL, RATE, {{0}}},
 };
 
 #define ROWS (sizeof rows / sizeof *rows)
 
-static void take_turn(int side, int turn)
+static void time_turn(struct row *row, int side, int turn)
 {
-    for (struct row *row = rows; row < rows + ROWS; row++) {
-        row->run[side](row->repeats / 10, row->len);
-        double start = MPI_Wtime();
-        row->run[side](row->repeats, row->len);
-        row->seconds[side][turn] = (MPI_Wtime() - start) / row->repeats;
-    }
+    row->run[side](row->repeats / 10, row->len);
+    double start = MPI_Wtime();
+    row->run[side](row->repeats, row->len);
+    row->seconds[side][turn] = (MPI_Wtime() - start) / row->repeats;
+}
+
+static void take_turns(struct row *row, int turn)
+{
+    check(farspan_init());
+    require(farspan_size() == 2 && farspan_node_count() == 2, "run this on two nodes, with one rank on each");
+    check(farspan_heap_alloc_aligned(PAGE, LARGE, (void **)&symmetric));
+    time_turn(row, OURS, turn);
+    check(farspan_finalize());
+    time_turn(row, THEIRS, turn);
 }
 
 static int compare(const void *a, const void *b)
@@ -153,35 +161,43 @@ static int compare(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double figure(struct row *row, int side)
+static double median(double values[TURNS])
 {
-    qsort(row->seconds[side], TURNS, sizeof(double), compare);
-    double seconds = row->seconds[side][TURNS / 2];
+    qsort(values, TURNS, sizeof *values, compare);
+    return values[TURNS / 2];
+}
+
+static double figure(const struct row *row, int side, int turn)
+{
+    double seconds = row->seconds[side][turn];
     return row->shown == TIME ? seconds * 1e6 : row->shown == BANDWIDTH ? row->len / seconds / 1e9 : 1e-6 / seconds;
+}
+
+static void print(const struct row *row)
+{
+    double ours[TURNS], theirs[TURNS], ratios[TURNS];
+    for (int turn = 0; turn < TURNS; turn++) {
+        ours[turn] = figure(row, OURS, turn);
+        theirs[turn] = figure(row, THEIRS, turn);
+        ratios[turn] = ours[turn] / theirs[turn];
+    }
+    const char *unit = row->shown == TIME ? "us" : row->shown == BANDWIDTH ? "GB/s" : "M/s";
+    printf("%s %.2f %s\n%s_mpi %.2f %s\n%s_ratio %.2f x\n", row->name, median(ours), unit, row->name, median(theirs),
+           unit, row->name, median(ratios));
 }
 
 int main(int argc, char **argv)
 {
-    int level, size;
+    int level;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    require((buffer = malloc(LARGE)) != NULL, "no memory");
+    require((buffer = aligned_alloc(PAGE, LARGE)) != NULL, "no memory");
     memset(buffer, rank + 1, LARGE);
-    for (int turn = 0; turn < TURNS; turn++) {
-        check(farspan_init());
-        require(size == 2 && farspan_node_count() == 2, "run this on two nodes, with one rank on each");
-        check(farspan_heap_alloc_zeroed(1, LARGE, (void **)&symmetric));
-        take_turn(OURS, turn);
-        check(farspan_finalize());
-        take_turn(THEIRS, turn);
-    }
-    for (struct row *row = rows; row < rows + ROWS && rank == 0; row++) {
-        const char *unit = row->shown == TIME ? "us" : row->shown == BANDWIDTH ? "GB/s" : "M/s";
-        double ours = figure(row, OURS), theirs = figure(row, THEIRS);
-        printf("%s %.2f %s\n%s_mpi %.2f %s\n%s_ratio %.2f x\n", row->name, ours, unit, row->name, theirs, unit,
-               row->name, ours / theirs);
-    }
+    for (int turn = 0; turn < TURNS; turn++)
+        for (struct row *row = rows; row < rows + ROWS; row++)
+            take_turns(row, turn);
+    for (struct row *row = rows; row < rows + ROWS && rank == 0; row++)
+        print(row);
     free(buffer);
     return MPI_Finalize();
 }

@@ -25,6 +25,14 @@ def matrix(*axes):
     return list(itertools.islice(zip(*map(itertools.cycle, axes), strict=False), max(map(len, axes))))
 
 
+def pairs(first, second, third):
+    """Like matrix(), but in full it has only every pair of values, as long as `third` is the shortest."""
+    if not FULL:
+        return matrix(first, second, third)
+    third = list(third)
+    return [(a, b, third[(i + j) % len(third)]) for i, a in enumerate(first) for j, b in enumerate(second)]
+
+
 def need_engine(name):
     if not (BUILD / "lib" / "farspan" / f"engine-{name}.so").exists():
         pytest.skip(f"the {name} engine is not built")

@@ -2,7 +2,7 @@
 
 import pytest
 from cluster import LAUNCHERS, LAYOUTS
-from cluster_matrix import BUILD, launch, lines_of, matrix, plain_build_only
+from cluster_matrix import BUILD, launch, lines_of, matrix, pairs, plain_build_only
 
 LIST = BUILD / "tests" / "suites.txt"
 SUITES = LIST.read_text().split() if LIST.exists() else []
@@ -18,6 +18,6 @@ def test_the_engines_own_suite_passes(cluster, launcher, layout):
 
 
 @plain_build_only
-@pytest.mark.parametrize(("suite", "launcher", "layout"), matrix(SUITES[1:], LAUNCHERS, LAYOUTS))
+@pytest.mark.parametrize(("suite", "launcher", "layout"), pairs(SUITES[1:], LAUNCHERS, LAYOUTS))
 def test_the_runtimes_suite_passes(cluster, suite, launcher, layout):
     check(cluster, suite, launcher, layout)
