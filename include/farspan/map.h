@@ -41,6 +41,13 @@ extern farspan_address_map farspan_map;
 #define FARSPAN_ACQUIRE(word) (word)
 #endif
 
+/** Follows a volatile load of another rank's flag, and keeps the CPU from doing later accesses before it. */
+#if defined(__GNUC__) && !defined(__x86_64__)
+#define FARSPAN_ORDER_AFTER_LOAD() __atomic_thread_fence(__ATOMIC_ACQUIRE)
+#else
+#define FARSPAN_ORDER_AFTER_LOAD() ((void)0)
+#endif
+
 /** Where loads and stores reach the `len` bytes at the symmetric `address` on `rank`, or NULL. */
 static inline void *farspan_locate(int rank, const void *address, size_t len)
 {

@@ -39,7 +39,7 @@ FARSPAN_API farspan_status farspan_receive(farspan_team *team, int from, int tag
 FARSPAN_API farspan_status farspan_receive_start(farspan_team *team, int from, int tag, void *buffer, size_t capacity,
                                                  farspan_request **request);
 
-/** A standard send and a receive at once, so that a ring of them cannot deadlock. The buffers must not overlap. */
+/** A standard send and a receive at once, so that a ring of them cannot deadlock. Buffers that overlap are refused. */
 FARSPAN_API farspan_status farspan_send_receive(farspan_team *team, int to, int send_tag, const void *send, size_t len,
                                                 int from, int receive_tag, void *receive, size_t capacity,
                                                 farspan_message_info *info);

@@ -40,7 +40,7 @@ static FSP_SHARED_BODY void get_unmapped(void *dest, const void *source, size_t 
 }
 
 /* Defines put, put_nbi, get and get_nbi. */
-#define FSP_DEFINE_BODY(name, remote, local, to, from, unmapped)                                                       \
+#define FSP_DEFINE_BODY(name, remote, local, to, from, unmapped, after)                                                \
     static FSP_SHARED_BODY void name(void *dest, const void *source, size_t nelems, int pe, size_t size,               \
                                      const char *routine)                                                              \
     {                                                                                                                  \
@@ -50,11 +50,12 @@ static FSP_SHARED_BODY void get_unmapped(void *dest, const void *source, size_t 
             copy(to, from, len);                                                                                       \
         else                                                                                                           \
             unmapped(dest, source, len, pe, farspan_##name, routine);                                                  \
+        after;                                                                                                         \
     }
-FSP_DEFINE_BODY(put, dest, source, there, source, put_unmapped)
-FSP_DEFINE_BODY(put_nbi, dest, source, there, source, put_unmapped)
-FSP_DEFINE_BODY(get, source, dest, dest, there, get_unmapped)
-FSP_DEFINE_BODY(get_nbi, source, dest, dest, there, get_unmapped)
+FSP_DEFINE_BODY(put, dest, source, there, source, put_unmapped, (void)0)
+FSP_DEFINE_BODY(put_nbi, dest, source, there, source, put_unmapped, (void)0)
+FSP_DEFINE_BODY(get, source, dest, dest, there, get_unmapped, FARSPAN_ORDER_AFTER_LOAD())
+FSP_DEFINE_BODY(get_nbi, source, dest, dest, there, get_unmapped, (void)0)
 
 #define FSP_DEFINE_TRANSFER(name, body, T, size)                                                                       \
     FSP_ROUTINE_PAIR(void, name, body(dest, source, nelems, pe, size, __func__), T *dest, const T *source,             \
@@ -97,7 +98,11 @@ FSP_DEFINE_TRANSFERS(, mem, void, 1)
     static inline T get_one##type(const T *source, int pe, const char *routine)                                        \
     {                                                                                                                  \
         const volatile T *there = farspan_locate(pe, source, sizeof *source);                                          \
-        return FSP_LIKELY(there) ? *there : get_far##type(source, pe, routine);                                        \
+        if (!FSP_LIKELY(there))                                                                                        \
+            return get_far##type(source, pe, routine);                                                                 \
+        T value = *there;                                                                                              \
+        FARSPAN_ORDER_AFTER_LOAD();                                                                                    \
+        return value;                                                                                                  \
     }
 FARSPAN_SHMEM_RMA(FSP_DEFINE_SINGLE_BODIES, )
 

@@ -1,4 +1,5 @@
-/* A neighbour's departure is in its slot. Another node's rank sends a packet, which follows all its earlier ones. */
+/* A neighbour's departure is in its slot. Another node's rank sends a packet, which follows all its earlier ones.
+ * These words are accessed with seq_cst, as the conditions of waits must be (base/event.h). */
 #include "runtime/departure.h"
 
 #include "node/presence.h"

@@ -18,6 +18,8 @@ enum {
     NS_PER_S = 1000000000,
     LOOK_NS = 40000000, /* The least time between two looks at whether the process is blocked. */
     LONELY_STALLS = 6,  /* After these, a process that is alone is taken to be blocked for good. */
+    MOST_TRIES = 4,
+    RETRY_US = 1000,
     FIRST_PATIENCE_S = 3,
     MOST_NAMED = 8,
 };
@@ -116,7 +118,9 @@ static void publish(void)
         return;
     const struct fsp_sleeper *first = TAILQ_FIRST(&sleepers);
     watch.slot->waiting_for = first ? first->departed : -1;
-    list_sleepers(watch.slot->waiting_in, sizeof watch.slot->waiting_in);
+    char text[FSP_WAIT_TEXT_SIZE] = ""; /* The launcher may be reading, so an unchanged text must stay whole. */
+    list_sleepers(text, sizeof text);
+    memcpy(watch.slot->waiting_in, text, sizeof text);
     atomic_store_explicit(&watch.slot->sleepers, sleeper_count, memory_order_seq_cst);
 }
 
@@ -236,8 +240,21 @@ static void count_stall(uint64_t history)
     }
 }
 
-/* Brings the report up to date. Returns whether it is this thread's turn to look at the others. */
-static bool update_report(struct fsp_wait *wait, int64_t now)
+/* Sleepers tend to wake from their naps together, so with several a look is repeated once they can be asleep again. */
+static void look_for_stall(int tries)
+{
+    uint64_t history;
+    while (!fsp_other_threads_idle(&history)) {
+        if (--tries == 0)
+            return;
+        usleep(RETRY_US);
+    }
+    pthread_mutex_lock(&lock);
+    count_stall(history);
+    pthread_mutex_unlock(&lock);
+}
+
+static void update_report(struct fsp_wait *wait, int64_t now)
 {
     struct fsp_sleeper *sleeper = wait->sleeper;
     char line[FSP_WAIT_TEXT_SIZE] = "";
@@ -256,22 +273,19 @@ static bool update_report(struct fsp_wait *wait, int64_t now)
     bool looks = watch.judge != ON_CLUSTER && (watch.checking || departed >= 0) && now - watch.looked_ns >= LOOK_NS;
     if (looks)
         watch.looked_ns = now;
+    int tries = sleeper_count > 1 ? MOST_TRIES : 1;
     pthread_mutex_unlock(&lock);
-    return looks;
+    if (looks)
+        look_for_stall(tries);
 }
 
 void fsp_report_wait(struct fsp_wait *wait)
 {
     int64_t now = fsp_now_ns();
-    uint64_t history;
-    if (!wait->sleeper) {
+    if (!wait->sleeper)
         begin_report(wait, now);
-    } else if (now - wait->sleeper->described_ns >= LOOK_NS && update_report(wait, now) &&
-               fsp_other_threads_idle(&history)) {
-        pthread_mutex_lock(&lock);
-        count_stall(history);
-        pthread_mutex_unlock(&lock);
-    }
+    else if (now - wait->sleeper->described_ns >= LOOK_NS)
+        update_report(wait, now);
 }
 
 void fsp_report_activity(void)

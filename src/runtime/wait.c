@@ -34,11 +34,11 @@ static int find_departed_neighbour(const farspan_team *team)
 }
 
 /* One of the other members, if none of them is left. */
-static int find_last_departed(const farspan_team *team)
+static int find_last_departed(const farspan_team *team, const int *among)
 {
     int departed = -1;
     for (int i = 0; i < team->size; i++) {
-        if (i == team->rank)
+        if (i == team->rank || (among && among[i] < 0))
             continue;
         departed = team->members[i];
         if (fsp_state_of(departed) == FARSPAN_RANK_RUNNING)
@@ -47,7 +47,8 @@ static int find_last_departed(const farspan_team *team)
     return departed;
 }
 
-int fsp_find_lost(const struct fsp_need *need)
+/* A rank of `need` that has gone, or -1. What it sent may still be undelivered: see fsp_drain(). */
+static int find_lost(const struct fsp_need *need)
 {
     int lost = -1;
     switch (need->kind) {
@@ -61,12 +62,20 @@ int fsp_find_lost(const struct fsp_need *need)
     case FSP_NEEDS_ANY:
         /* Another thread of ours could still end the wait. If that would end the job, the launcher decides. */
         if (fsp_tolerates_loss(need) || !fsp_job.node.control->launcher)
-            lost = find_last_departed(need->team ? need->team : farspan_team_world());
+            lost = find_last_departed(need->team ? need->team : farspan_team_world(), need->among);
         break;
     case FSP_NEEDS_GROUP:
         lost = find_departed_neighbour(need->team);
     }
     return lost < 0 && need->collective ? find_dead_member(need->team) : lost;
+}
+
+int fsp_poll_for_loss(const struct fsp_endpoint *endpoint, const struct fsp_need *need)
+{
+    int lost = endpoint == &fsp_endpoint && fsp_any_departure() && fsp_tolerates_loss(need) ? find_lost(need) : -1;
+    if (lost >= 0)
+        fsp_drain();
+    return lost;
 }
 
 static void set_polling(struct fsp_wait *wait, bool polling)
@@ -84,7 +93,7 @@ static farspan_status give_up(struct fsp_wait *wait)
 static void look_for_loss(struct fsp_wait *wait)
 {
     bool departure = fsp_any_departure();
-    if (departure && (wait->lost = fsp_find_lost(&wait->need)) >= 0)
+    if (departure && (wait->lost = find_lost(&wait->need)) >= 0)
         fsp_drain();
     if ((departure || fsp_job.checking) && wait->waiter.nap_ns > WATCHFUL_NAP_NS)
         wait->waiter.nap_ns = WATCHFUL_NAP_NS;

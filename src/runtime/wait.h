@@ -22,9 +22,10 @@ struct fsp_need {
     } kind;
     int rank;
     const farspan_team *team;
-    bool collective; /* The death of any member of `team` ends the wait too: the others may have given up. */
-    bool tolerant;   /* It fails, even on a rank that does not survive. */
-    bool tagged;     /* For the report. */
+    const int *among; /* Unless NULL, by member: negative for one that cannot end a wait for any. */
+    bool collective;  /* The death of any member of `team` ends the wait too: the others may have given up. */
+    bool tolerant;    /* It fails, even on a rank that does not survive. */
+    bool tagged;      /* For the report. */
     int tag;
 };
 
@@ -77,8 +78,9 @@ static inline void fsp_wait_end(struct fsp_wait *wait)
         fsp_wait_tidy(wait);
 }
 
-/* A rank of `need` that has gone, or -1. What it sent may still be undelivered: see fsp_drain(). */
-int fsp_find_lost(const struct fsp_need *need);
+/* For a call that polls: a rank of `need` that has gone, all of whose packets have now been delivered; or -1, as always
+ * where a loss would end the job. */
+int fsp_poll_for_loss(const struct fsp_endpoint *endpoint, const struct fsp_need *need);
 
 /* Whether a loss fails the wait, rather than ending the job. */
 static inline bool fsp_tolerates_loss(const struct fsp_need *need)

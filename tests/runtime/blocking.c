@@ -119,11 +119,22 @@ static bool never(void *context)
     return false;
 }
 
-static farspan_status access_until_refused(const char *call, int peer)
+static farspan_status poll_once(const char *call, int peer)
+{
+    bool found;
+    if (is(call, "put"))
+        return farspan_put(peer, words, buffer, 8);
+    if (is(call, "window_get"))
+        return farspan_window_get(window, peer, 0, buffer, 8);
+    if (is(call, "lock_try"))
+        return farspan_lock_try(farspan_rank(), &words[2 + peer], &found);
+    return farspan_probe_test(team, peer, 7, &found, NULL);
+}
+
+static farspan_status poll_until_refused(const char *call, int peer)
 {
     farspan_status status;
-    while ((status = is(call, "put") ? farspan_put(peer, words, buffer, 8)
-                                     : farspan_window_get(window, peer, 0, buffer, 8)) == FARSPAN_OK)
+    while ((status = poll_once(call, peer)) == FARSPAN_OK)
         usleep(1000);
     return status;
 }
@@ -165,8 +176,8 @@ static farspan_status block_in(const char *call, int peer)
         return farspan_lock_acquire(farspan_rank(), &words[2 + peer]);
     if (is(call, "active_call"))
         return farspan_active_call(peer, handler, NULL, 0, NULL, 0, NULL);
-    if (is(call, "put") || is(call, "window_get"))
-        return access_until_refused(call, peer);
+    if (is(call, "put") || is(call, "window_get") || is(call, "lock_try") || is(call, "probe_test"))
+        return poll_until_refused(call, peer);
     return join_collective(call, peer);
 }
 

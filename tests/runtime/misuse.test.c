@@ -26,18 +26,21 @@ static void a_window_outlives_its_team(void **state)
     assert_int_equal(farspan_team_size(team), -1);
 }
 
-static void messages_outlive_their_team(farspan_team *parent)
+static void requests_outlive_their_team(farspan_team *parent)
 {
     enum { LONG = 100000 };
     farspan_team *team = duplicate(parent);
     int rank = farspan_team_rank(team), size = farspan_team_size(team);
     char *sent = filled(LONG, rank), *received = malloc(LONG);
-    farspan_request *requests[2];
+    farspan_request *requests[3];
+    assert_ok(farspan_barrier_start(team, &requests[2]));
     assert_ok(farspan_receive_start(team, FARSPAN_ANY_RANK, 0, received, LONG, &requests[0]));
     assert_ok(farspan_send_start(team, (rank + 1) % size, 0, sent, LONG, FARSPAN_SEND_STANDARD, &requests[1]));
     assert_ok(farspan_team_destroy(team));
+    assert_ok(farspan_request_wait(&requests[0], NULL));
+    assert_ok(farspan_request_wait(&requests[1], NULL));
     assert_int_equal(farspan_team_size(team), size);
-    assert_ok(farspan_request_wait_all(requests, 2, NULL));
+    assert_ok(farspan_request_wait(&requests[2], NULL));
     assert_true(is_filled(received, LONG, (rank + size - 1) % size));
     assert_int_equal(farspan_team_size(team), -1);
     free(sent);
@@ -129,6 +132,7 @@ static void refuse_length(size_t len, farspan_role *role, uint64_t *word)
     assert_too_long(farspan_accumulate(peer, word, local, len, FARSPAN_U8, FARSPAN_SUM));
     assert_too_long(farspan_remote_put(peer, word, local, len));
     assert_too_long(farspan_remote_get(peer, local, word, len));
+    assert_fails(farspan_broadcast(world, local, len, 0), FARSPAN_ERR_ARG, NULL);
     assert_fails(farspan_request_wait_all(&request, len, NULL), FARSPAN_ERR_ARG, "no list has");
     assert_fails(farspan_window_allocate(world, len, &window), FARSPAN_ERR_NOMEM, NULL);
     assert_int_not_equal(farspan_put(peer, word, local, len), FARSPAN_OK);
@@ -148,14 +152,26 @@ static void a_length_that_no_buffer_has_is_refused(void **state)
     assert_fails(farspan_send(farspan_team_world(), 0, 0, word, (size_t)-8), FARSPAN_ERR_ARG, "that is -8");
 }
 
+static void send_receive_refuses_to_work_in_place(void **state)
+{
+    (void)state;
+    farspan_team *world = farspan_team_world();
+    char data[8] = "";
+    int to = next_rank(), from = previous_rank();
+    assert_fails(farspan_send_receive(world, to, 0, data, 5, from, 0, data + 4, 4, NULL), FARSPAN_ERR_ARG, "overlap");
+    assert_fails(farspan_send_receive(world, to, 0, data + 4, 4, from, 0, data, 5, NULL), FARSPAN_ERR_ARG, "overlap");
+    assert_ok(farspan_send_receive(world, to, 0, data, 4, from, 0, data + 4, 4, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_window_outlives_its_team),
-        team_test(messages_outlive_their_team),
+        team_test(requests_outlive_their_team),
         cmocka_unit_test(a_buffered_message_outlives_the_senders_team_of_threads),
         cmocka_unit_test(a_destroyed_handle_is_refused),
         cmocka_unit_test(a_handle_is_refused_after_its_session),
+        cmocka_unit_test(send_receive_refuses_to_work_in_place),
         cmocka_unit_test(a_length_that_no_buffer_has_is_refused),
     };
     return cmocka_run_group_tests(tests, join_job, leave_job);

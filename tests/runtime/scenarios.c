@@ -72,6 +72,18 @@ static void wait_for(int from)
     check(farspan_signal_wait(from, flag, FARSPAN_CMP_NE, 0, NULL));
 }
 
+/* Rank 0 waits for the last, while the others poll until it has done. */
+static void wait_for_role(void)
+{
+    for (bool done = farspan_rank() == 0; !done; usleep(1000))
+        check(farspan_signal_test(flag, FARSPAN_CMP_NE, 0, &done));
+    if (farspan_rank() > 0)
+        return;
+    puts(farspan_status_name(farspan_role_receive(farspan_role_find("last"), FARSPAN_ANY_RANK, 0, NULL, 0, NULL)));
+    for (int rank = 1; rank + 1 < farspan_size(); rank++)
+        check(farspan_signal_send(rank, flag, FARSPAN_SIGNAL_SET, 1));
+}
+
 static void carry_on(const char *others, int victim)
 {
     void *block;
@@ -88,6 +100,8 @@ static void carry_on(const char *others, int victim)
         wait_for(victim);
     } else if (is(others, "wait-any")) {
         wait_for(FARSPAN_ANY_RANK);
+    } else if (is(others, "role")) {
+        wait_for_role();
     } else if (is(others, "late-rank")) { /* Ranks 1 and up wait for rank 0. */
         for (int other = 1; rank == 0 && other < victim; other++)
             signal_late(&other);
@@ -153,6 +167,8 @@ int main(int argc, char **argv)
         return exit_early();
     int rank = farspan_rank(), victim = is(argv[2], "all") ? rank : (int)strtol(argv[2], NULL, 10);
     check(farspan_heap_alloc_zeroed(2, sizeof *flag, (void **)&flag));
+    if (is(argv[3], "role"))
+        check(farspan_role_register("last", &(farspan_role_rule){.kind = FARSPAN_ROLE_LAST}, NULL));
     flag[1] = 100 + (uint64_t)rank;
     check(farspan_barrier(farspan_team_world()));
     if (rank == victim)

@@ -76,7 +76,7 @@ def assert_survived(case, result, ranks, state, status):
 @pytest.mark.parametrize(("layout", "ranks"), [("one node", 3), ("pretend nodes", 5)])
 def test_survivors_of_a_death_get_an_error_from_every_call_and_form_a_team(layout, ranks):
     statuses = {"kill": 137, "exit7": 7, "in-kill": 137}
-    cases = cases_of([*CALLS, "put", "window_get"], ["kill", "exit7"], ranks)
+    cases = cases_of([*CALLS, "put", "window_get", "lock_try", "probe_test"], ["kill", "exit7"], ranks)
     cases += cases_of(WAITS if FULL else ["barrier", "send"], ["in-kill"], ranks)
     for case, result in run_all(cases, "--keep-going", ranks=ranks, env=LAYOUTS[layout]):
         assert_survived(case, result, ranks, 2, statuses[case[2]])
@@ -86,9 +86,14 @@ def test_survivors_of_a_death_get_an_error_from_every_call_and_form_a_team(layou
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_ranks_that_ask_to_survive_go_on_after_one_fails_or_stops(layout):
     calls = WAITS if FULL else ["allreduce", "barrier_start", "receive", "sync_with", "lock_acquire", "window_lock"]
-    cases = [*cases_of(calls, ["fail", "finalize", "exit0"], 4), ("put", 0, "fail")]
+    cases = [*cases_of(calls, ["fail", "finalize", "exit0"], 4), ("put", 0, "fail"), ("lock_try", 1, "exit0")]
     for case, result in run_all(cases, ranks=4, env={"SURVIVE": "1", **LAYOUTS[layout]}):
         assert_survived(case, result, 4, 2 if case[2] == "fail" else 1, 0)
+
+
+def test_a_wait_for_any_member_of_a_role_fails_once_they_have_died_even_if_other_ranks_run():
+    result = run("--keep-going", "--timeout", 30, "-n", 3, SCENARIOS, "kill", 2, "role")
+    assert (result.returncode, result.stdout) == (137, "FARSPAN_ERR_PEER_LOST\n")
 
 
 def test_an_abort_ends_the_job_even_under_keep_going():

@@ -215,6 +215,7 @@ struct fsp_need fsp_route_need(const struct fsp_route *route)
     return (struct fsp_need){.kind = any ? FSP_NEEDS_ANY : FSP_NEEDS_RANK,
                              .rank = any ? -1 : team->members[route->peer],
                              .team = any || collective ? team : NULL,
+                             .among = route->index_of,
                              .collective = collective,
                              .tolerant = route->channel == FSP_CHANNEL_LIVING,
                              .tagged = route->channel <= FSP_CHANNEL_ROLE,

@@ -1,3 +1,4 @@
+#include "runtime/departure.h"
 #include "runtime/gpu/team.h"
 #include "runtime/message/buffer.h"
 #include "runtime/transport/packet.h"
@@ -120,12 +121,22 @@ farspan_status farspan_receive_start(farspan_team *team, int from, int tag, void
     return fsp_request_hand_out(status, started, request);
 }
 
+static bool overlap(const void *one, size_t len, const void *other, size_t other_len)
+{
+    uintptr_t a = (uintptr_t)one, b = (uintptr_t)other;
+    return len > 0 && other_len > 0 && (a - b < other_len || b - a < len);
+}
+
 farspan_status farspan_send_receive(farspan_team *team, int to, int send_tag, const void *send, size_t len, int from,
                                     int receive_tag, void *receive, size_t capacity, farspan_message_info *info)
 {
     struct fsp_route out = route_of(__func__, team, to, send_tag), in = route_of(__func__, team, from, receive_tag);
     farspan_request sending, receiving;
     farspan_status status = fsp_check_route(&in, true, receive, capacity);
+    if (status == FARSPAN_OK && to != FARSPAN_NO_RANK && from != FARSPAN_NO_RANK &&
+        overlap(send, len, receive, capacity))
+        status =
+            farspan_fail(FARSPAN_ERR_ARG, "%s: the %zu bytes to send overlap the buffer that receives", __func__, len);
     if (status != FARSPAN_OK || (status = start_send(&out, send, len, FARSPAN_SEND_STANDARD, &sending)) != FARSPAN_OK)
         return status;
     if ((status = start_receive(&in, receive, capacity, &receiving)) == FARSPAN_OK)
@@ -165,6 +176,12 @@ farspan_status farspan_probe_test(farspan_team *team, int from, int tag, bool *f
     if (team->endpoint == &fsp_endpoint)
         fsp_drain();
     *found = probe(&route, info);
+    if (!*found) {
+        struct fsp_need need = fsp_route_need(&route);
+        int lost = fsp_poll_for_loss(team->endpoint, &need);
+        if (lost >= 0 && !(*found = probe(&route, info)))
+            return fsp_fail_lost(__func__, lost);
+    }
     if (!*found && team->endpoint->policy->spin_ns == 0)
         sched_yield(); /* The caller is likely to ask again at once, and its peer may need this CPU. */
     return FARSPAN_OK;

@@ -171,14 +171,12 @@ static void push_on(farspan_request *request)
 /* For a request that is not waited for alone. On a rank that does not survive, it may yet be cancelled. */
 static void check_for_loss(farspan_request *request)
 {
-    if (request->endpoint != &fsp_endpoint || !fsp_any_departure() || fsp_request_is_done(request))
+    if (fsp_request_is_done(request))
         return;
     struct fsp_need need = need_of(request);
-    int lost = fsp_tolerates_loss(&need) ? fsp_find_lost(&need) : -1;
-    if (lost >= 0) {
-        fsp_drain();
+    int lost = fsp_poll_for_loss(request->endpoint, &need);
+    if (lost >= 0)
         fsp_request_abandon(request, lost);
-    }
 }
 
 static farspan_status check_list(const char *call, farspan_request **requests, size_t count)

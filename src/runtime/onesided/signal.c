@@ -111,7 +111,8 @@ static FSP_INLINE farspan_status wait_until(const char *call, int from, bool (*m
         return status;
     struct fsp_wait wait = fsp_wait_start_polling(call, fsp_need_rank(from));
     while (!met(context) && (status = fsp_wait_pause(&wait)) == FARSPAN_OK)
-        ;
+        if (wait.waiter.ticket != 0) /* Arming the event comes before the last look, whatever loads `met` uses. */
+            atomic_thread_fence(memory_order_seq_cst);
     fsp_wait_end(&wait);
     return status;
 }

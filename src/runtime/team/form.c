@@ -43,7 +43,7 @@ static void lead(struct fsp_route route, const int *ranks, int count, const fars
     }
     struct fsp_endpoint *endpoint = route.team->endpoint;
     outcome->id = ((uint64_t)endpoint->index + 1) << 32 |
-                  atomic_fetch_add_explicit(&endpoint->teams_made, 1, memory_order_relaxed);
+                  atomic_fetch_add_explicit(&endpoint->teams_made, 1, memory_order_relaxed); /* See `teams_made`. */
     if (outcome->status == FARSPAN_OK) {
         addresses[0] = own;
         for (int node = 0; node < team->node_count; node++)

@@ -20,8 +20,8 @@ static void sweep(void)
     pthread_mutex_lock(&lock);
     for (struct leftover *leftover = LIST_FIRST(&leftovers), *next; leftover; leftover = next) {
         next = LIST_NEXT(leftover, link);
-        if (atomic_load_explicit(&leftover->memory->detached, memory_order_acquire) ==
-            leftover->members) { /* See there. */
+        /* Pairs with each member's addition as it detaches. */
+        if (atomic_load_explicit(&leftover->memory->detached, memory_order_acquire) == leftover->members) {
             fsp_pool_free(&fsp_local_pool, leftover->memory, true);
             LIST_REMOVE(leftover, link);
             free(leftover);
@@ -61,6 +61,7 @@ void fsp_group_memory_detach(farspan_team *team)
     struct fsp_group *group = &team->local;
     if (!group->memory)
         return;
+    /* Whoever frees the memory, here or in sweep(), comes after every member's last use of it. */
     bool last = atomic_fetch_add_explicit(&group->memory->detached, 1, memory_order_acq_rel) + 1 == group->size;
     bool leads = !team->circle && group->rank == 0;
     if (last && (team->circle || leads)) {

@@ -33,7 +33,8 @@ extern __attribute__((visibility("default"))) int farspan_shmem_all_mapped;
     FARSPAN_SHMEM_INLINE(void, shmem##type##_p, (T *dest, T value, int pe), (dest, value, pe), \
                          there = farspan_locate(pe, dest, sizeof(T)), *(volatile T *)there = value; return) \
     FARSPAN_SHMEM_INLINE(T, shmem##type##_g, (const T *source, int pe), (source, pe), \
-                         there = farspan_locate(pe, source, sizeof(T)), return *(volatile T *)there)
+                         there = farspan_locate(pe, source, sizeof(T)), \
+                         T value = *(volatile T *)there; FARSPAN_ORDER_AFTER_LOAD(); return value)
 FARSPAN_SHMEM_RMA(FARSPAN_SHMEM_INLINE_SINGLE, )
 
 /* Defines shmem_long_atomic_fetch_add and shmem_long_atomic_fetch_inc, and so on. Like a put, they wake no sleeper. */
