@@ -20,6 +20,7 @@ FARSPAN_API farspan_status farspan_model_parse(const char *text, size_t len, con
 /** Frees `model`, which may be NULL. Graphs made from it stay valid. */
 FARSPAN_API void farspan_model_destroy(farspan_model *model);
 
+/** The numbers of detectors and observables, with every repeat counted. */
 FARSPAN_API uint64_t farspan_model_detectors(const farspan_model *model);
 FARSPAN_API uint64_t farspan_model_observables(const farspan_model *model);
 

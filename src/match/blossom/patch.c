@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "match/support/sort.h"
+
 #define CHUNK_POSITIONS (1U << 16)
 #define NONE UINT32_MAX
 
@@ -21,7 +23,7 @@ void fsp_patch_add_cause(struct fsp_patch *patch, uint32_t position, const struc
 static int compare_causes(const void *left, const void *right)
 {
     const struct fsp_cause *a = left, *b = right;
-    return (a->position > b->position) - (a->position < b->position);
+    return FSP_COMPARE(a->position, b->position);
 }
 
 void fsp_patch_borrow(struct fsp_patch *patch, struct fsp_causes causes)
@@ -36,7 +38,7 @@ void fsp_patch_seal(struct fsp_patch *patch)
     fsp_patch_borrow(patch, (struct fsp_causes){patch->added.at, patch->added.count, CHUNK_POSITIONS});
     if (patch->graph->positions <= CHUNK_POSITIONS || patch->added.count == 0)
         return;
-    qsort(patch->added.at, patch->added.count, sizeof *patch->added.at, compare_causes);
+    fsp_sort_items(patch->added.at, patch->added.count, sizeof *patch->added.at, compare_causes);
     int32_t reach = 0;
     for (size_t k = 0; k < patch->added.count; k++) {
         const struct fsp_change *changes = patch->graph->changes + patch->added.at[k].changes;

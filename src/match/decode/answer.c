@@ -4,6 +4,7 @@
 
 #include "match/blossom/patch.h"
 #include "match/support/bits.h"
+#include "match/support/sort.h"
 
 struct gathering {
     struct fsp_answer *answer;
@@ -27,13 +28,12 @@ struct fsp_edge_place fsp_edge_find(const farspan_graph *graph, struct fsp_edge 
 int fsp_edge_compare(const void *left, const void *right)
 {
     const struct fsp_edge *a = left, *b = right;
-    return a->low != b->low ? (a->low > b->low) - (a->low < b->low) : (a->high > b->high) - (a->high < b->high);
+    return a->low != b->low ? FSP_COMPARE(a->low, b->low) : FSP_COMPARE(a->high, b->high);
 }
 
 static void sort_edges(fsp_edge_list *edges)
 {
-    if (edges->count > 1)
-        qsort(edges->at, edges->count, sizeof *edges->at, fsp_edge_compare);
+    fsp_sort_items(edges->at, edges->count, sizeof *edges->at, fsp_edge_compare);
 }
 
 static farspan_pair detectors_of(const farspan_graph *graph, struct fsp_edge edge)

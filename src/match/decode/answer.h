@@ -43,7 +43,7 @@ struct fsp_edge_place {
 
 struct fsp_edge_place fsp_edge_find(const farspan_graph *graph, struct fsp_edge edge);
 
-/* For qsort(). */
+/* For fsp_sort_items(). */
 int fsp_edge_compare(const void *left, const void *right);
 
 #endif

@@ -198,7 +198,7 @@ static farspan_status deal_to_ranks(struct deal *deal)
         if (status == FARSPAN_OK)
             status = farspan_executor_for(decoder->executor, decoder->threads, 1, take_chunks_on_thread, deal);
         status = fsp_decoder_agree(decoder, status);
-        decoder->mailbox->next_shot = 0;
+        decoder->mailbox->next_shot = 0; /* Plain: the ranks meet between this and any atomic on it. */
         if (status == FARSPAN_OK && decoder->family.parent < 0)
             keep_results(deal);
     }

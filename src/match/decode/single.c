@@ -5,6 +5,7 @@
 
 #include "match/decode/decoder.h"
 #include "match/support/bits.h"
+#include "match/support/sort.h"
 
 #define MAX_REWEIGHT (FSP_NO_EDGE - 2)
 
@@ -103,8 +104,7 @@ static void take_reweights(struct fsp_patch *patch, const struct request *reques
         struct fsp_weighted_edge edge = check_reweight(patch->graph, request->reweights[k], k);
         *FSP_PUSH(patch->set) = edge;
     }
-    if (patch->set.count > 1)
-        qsort(patch->set.at, patch->set.count, sizeof *patch->set.at, fsp_edge_compare);
+    fsp_sort_items(patch->set.at, patch->set.count, sizeof *patch->set.at, fsp_edge_compare);
     size_t kept = 0;
     for (size_t k = 0; k < patch->set.count; k++) {
         struct fsp_weighted_edge edge = patch->set.at[k];

@@ -6,6 +6,7 @@
 
 #include "farspan/collective.h"
 #include "farspan/env.h"
+#include "farspan/rma.h"
 #include "farspan/signal.h"
 #include "match/decode/decoder.h"
 
@@ -158,6 +159,9 @@ static bool fuse_ranks(struct spread *spread, farspan_status *status)
         if (whole)
             copy_pieces(spread, pieces);
         struct fsp_inbox *inbox = &decoder->mailbox->inboxes[family->inbox];
+        /* The pieces were written by plain stores, and every rank above this one may read them. */
+        farspan_status visible = farspan_quiet();
+        *status = *status == FARSPAN_OK ? visible : *status;
         farspan_status sent =
             farspan_put_signal(family->parent, inbox->pieces, pieces, whole ? spread->count * sizeof *pieces : 0,
                                &inbox->signal, FARSPAN_SIGNAL_SET, done + !whole);

@@ -29,7 +29,7 @@ static uint64_t spell_bits(uint8_t bits)
 static size_t pack_run(const uint8_t *restrict text, size_t bytes, uint8_t *restrict bits)
 {
     size_t done = 0;
-    for (uint64_t word; done < bytes && are_digits(word = fsp_load_word(text + 8 * done, 8)); done++)
+    for (uint64_t word; done < bytes && are_digits(word = fsp_load_word(text + 8 * done)); done++)
         bits[done] = pack_digits(word);
     return done;
 }
@@ -48,13 +48,13 @@ static farspan_status end_line(struct fsp_parser *parser, uint64_t digits)
 static farspan_status parse(struct fsp_parser *parser, const struct fsp_window *window, enum fsp_step *step)
 {
     struct fsp_input *input = &parser->input;
-    uint64_t width = parser->shape.bits, limit = fsp_min(width, window->end);
+    uint64_t width = parser->shape.bits, limit = FSP_MIN(width, window->end);
     uint64_t digits = parser->cursor.mark & ~AFTER_DIGITS;
     bool after_digits = parser->cursor.mark & AFTER_DIGITS;
     *step = FSP_STEP_HUNGRY;
     while (input->next < input->end) {
         if (digits % 8 == 0 && digits < limit && !after_digits) {
-            size_t most = fsp_min(limit - digits, (size_t)(input->end - input->next)) / 8;
+            size_t most = FSP_MIN(limit - digits, (size_t)(input->end - input->next)) / 8;
             size_t packed = 8 * pack_run(input->next, most, window->bits + (digits - window->first) / 8);
             input->next += packed;
             digits += packed;
@@ -89,7 +89,7 @@ static farspan_status parse(struct fsp_parser *parser, const struct fsp_window *
         input->next++;
     }
     parser->cursor.mark = digits | (after_digits ? AFTER_DIGITS : 0);
-    parser->cursor.known = fsp_min(digits, width);
+    parser->cursor.known = FSP_MIN(digits, width);
     parser->cursor.begun = digits > 0;
     return FARSPAN_OK;
 }
@@ -101,7 +101,7 @@ static size_t parse_many(struct fsp_parser *parser, size_t capacity, uint8_t *sh
     uint64_t tail_mask = (UINT64_C(1) << 8 * (width % 8)) - 1;
     for (; count < capacity && (size_t)(end - next) >= width + 8 && next[width] == '\n'; count++) {
         uint8_t *shot = shots + count * bytes;
-        uint64_t tail = (fsp_load_word(next + 8 * whole, 8) & tail_mask) | (EACH_BYTE('0') & ~tail_mask);
+        uint64_t tail = (fsp_load_word(next + 8 * whole) & tail_mask) | (EACH_BYTE('0') & ~tail_mask);
         if (pack_run(next, whole, shot) != whole || !are_digits(tail))
             break;
         if (whole < bytes)
@@ -117,7 +117,7 @@ static size_t parse_many(struct fsp_parser *parser, size_t capacity, uint8_t *sh
 static void encode_narrow(struct fsp_output *output, size_t width, const uint8_t *shots, size_t count)
 {
     for (size_t done = 0; done < count;) {
-        size_t run = fsp_min(count - done, 4096);
+        size_t run = FSP_MIN(count - done, 4096);
         uint8_t *text = fsp_output_room(output, 9 * run);
         for (size_t i = 0; i < run; i++, text += width + 1) {
             fsp_store_word(text, spell_bits(shots[done + i]));
@@ -138,7 +138,7 @@ static void encode(struct fsp_encoder *encoder, const uint8_t *shots, size_t cou
     for (size_t shot = 0; shot < count; shot++) {
         for (size_t byte = 0; byte < shape->bytes; byte++) {
             fsp_store_word(fsp_output_room(&encoder->output, 8), spell_bits(shots[shot * shape->bytes + byte]));
-            encoder->output.used += fsp_min(shape->bits - 8 * byte, 8);
+            encoder->output.used += FSP_MIN(shape->bits - 8 * byte, 8);
         }
         fsp_output_byte(&encoder->output, '\n');
     }

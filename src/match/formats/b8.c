@@ -41,7 +41,7 @@ static farspan_status parse(struct fsp_parser *parser, const struct fsp_window *
         return FARSPAN_OK;
     if (shape->bytes == 0)
         return fsp_parser_fail(parser, "there is data, but a shot has no bits");
-    size_t limit = fsp_min(shape->bytes, window->end / 8), len = fsp_min(limit - done, buffered);
+    size_t limit = FSP_MIN(shape->bytes, window->end / 8), len = FSP_MIN(limit - done, buffered);
     farspan_status status =
         parser->shots == 0 && done == 0 ? fsp_refuse_text(parser, input->next, buffered) : FARSPAN_OK;
     if (status || (status = fsp_b8_check_padding(parser, parser->shots * shape->bytes + done, len, input->next)))
@@ -49,7 +49,7 @@ static farspan_status parse(struct fsp_parser *parser, const struct fsp_window *
     memcpy(window->bits + (done - window->first / 8), input->next, len);
     input->next += len;
     parser->cursor.begun = true;
-    parser->cursor.known = fsp_min(8 * (done + len), shape->bits);
+    parser->cursor.known = FSP_MIN(8 * (done + len), shape->bits);
     if (done + len == limit)
         *step = limit == shape->bytes ? FSP_STEP_SHOT_DONE : FSP_STEP_WINDOW_FULL;
     return FARSPAN_OK;
@@ -61,7 +61,7 @@ static size_t parse_many(struct fsp_parser *parser, size_t capacity, uint8_t *sh
     size_t bytes = parser->shape.bytes;
     if (bytes == 0 || parser->shots == 0)
         return 0;
-    size_t count = fsp_min(capacity, (size_t)(input->end - input->next) / bytes);
+    size_t count = FSP_MIN(capacity, (size_t)(input->end - input->next) / bytes);
     uint8_t mask = padding_mask(&parser->shape);
     for (size_t shot = 0; mask && shot < count; shot++)
         if (input->next[shot * bytes + bytes - 1] & mask)

@@ -115,7 +115,7 @@ farspan_status fsp_refuse_text(const struct fsp_parser *parser, const uint8_t *b
     if (len < MIN_SAMPLE_BYTES)
         return FARSPAN_OK;
     char sample[SAMPLE_BYTES + 1] = {0};
-    len = fsp_min(len, SAMPLE_BYTES);
+    len = FSP_MIN(len, SAMPLE_BYTES);
     memcpy(sample, bytes, len);
     const char *format = NULL;
     if (is_made_of(sample, len, "01\r\n\xEF\xBB\xBF", len == SAMPLE_BYTES ? "01" : "0\n"))
@@ -136,7 +136,7 @@ farspan_status fsp_count_shots(struct fsp_parser *parser, uint64_t unit_shots, u
     if (source->bytes == FARSPAN_UNKNOWN)
         return FARSPAN_OK;
     uint8_t sample[SAMPLE_BYTES];
-    size_t len = fsp_min(source->bytes, sizeof sample);
+    size_t len = FSP_MIN(source->bytes, sizeof sample);
     farspan_status status = fsp_read_at(parser->input.fd, source->name, parser->input.origin, len, sample);
     if (status || (status = fsp_refuse_text(parser, sample, len)))
         return status;

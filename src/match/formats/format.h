@@ -2,11 +2,10 @@
 #ifndef FSP_MATCH_FORMATS_FORMAT_H
 #define FSP_MATCH_FORMATS_FORMAT_H
 
-#include <endian.h>
-#include <string.h>
-
 #include "match/formats/input.h"
 #include "match/formats/output.h"
+#include "match/support/bits.h"
+#include "match/support/numbers.h"
 
 struct fsp_shape {
     farspan_shot_layout layout;
@@ -100,37 +99,13 @@ static inline void fsp_window_set(const struct fsp_window *window, uint64_t bit)
     window->bits[(bit - window->first) / 8] |= (uint8_t)(1U << bit % 8);
 }
 
-static inline uint64_t fsp_min(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-/* The first `len` bytes, at most 8, as a little-endian word. */
-static inline uint64_t fsp_load_word(const uint8_t *bytes, size_t len)
-{
-    uint64_t word = 0;
-    if (len == 8) {
-        memcpy(&word, bytes, 8);
-        return le64toh(word);
-    }
-    for (size_t i = 0; i < len; i++)
-        word |= (uint64_t)bytes[i] << 8 * i;
-    return word;
-}
-
-static inline void fsp_store_word(uint8_t *bytes, uint64_t word)
-{
-    word = htole64(word);
-    memcpy(bytes, &word, 8);
-}
-
 /* The first set bit of a shot from `from` on, or the shot's width. */
 static inline uint64_t fsp_next_bit(const struct fsp_shape *shape, const uint8_t *shot, uint64_t from)
 {
     for (; from < shape->bits; from = from / 8 * 8 + 64) {
-        uint64_t word = fsp_load_word(shot + from / 8, fsp_min(shape->bytes - from / 8, 8)) >> from % 8;
+        uint64_t word = fsp_load_short_word(shot + from / 8, shape->bytes - from / 8) >> from % 8;
         if (word)
-            return fsp_min(from + (uint64_t)__builtin_ctzll(word), shape->bits);
+            return FSP_MIN(from + (uint64_t)__builtin_ctzll(word), shape->bits);
     }
     return shape->bits;
 }

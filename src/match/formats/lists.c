@@ -104,7 +104,7 @@ static farspan_status begin_dets_line(struct fsp_parser *parser)
     for (; find_word(input) && *input->next == '\n'; input->next++)
         parser->lines++;
     size_t buffered = (size_t)(input->end - input->next);
-    if (strncasecmp((const char *)input->next, "shot", fsp_min(buffered, 4)) != 0)
+    if (strncasecmp((const char *)input->next, "shot", FSP_MIN(buffered, 4)) != 0)
         return fsp_parser_fail(parser, "the line does not start with 'shot'");
     if (buffered >= 4) {
         input->next += 4;

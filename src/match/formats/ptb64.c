@@ -55,7 +55,7 @@ static farspan_status prepare(struct fsp_parser *parser)
     farspan_status status = fsp_count_shots(parser, GROUP_SHOTS, 8 * parser->shape.bits);
     if (status)
         return status;
-    size_t strip_bytes = fsp_min((parser->shape.bytes + 7) / 8 * 8, MAX_STRIP_BYTES);
+    size_t strip_bytes = FSP_MIN((parser->shape.bytes + 7) / 8 * 8, MAX_STRIP_BYTES);
     if (!(parser->group = malloc(sizeof *parser->group + GROUP_SHOTS * strip_bytes)))
         return farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for a group of shots", parser->input.source.name);
     *parser->group = (struct fsp_ptb64_group){.spool = -1, .strip_bytes = strip_bytes};
@@ -94,12 +94,12 @@ static farspan_status read_tiles(struct fsp_parser *parser)
     struct fsp_input *input = &parser->input;
     uint64_t width = parser->shape.bits;
     while (group->bits_read < width) {
-        size_t words = fsp_min(width - group->bits_read, 64);
+        size_t words = FSP_MIN(width - group->bits_read, 64);
         if ((size_t)(input->end - input->next) < 8 * words)
             return FARSPAN_OK;
         uint64_t tile[GROUP_SHOTS] = {0};
         for (size_t i = 0; i < words; i++, input->next += 8)
-            tile[i] = fsp_load_word(input->next, 8);
+            tile[i] = fsp_load_word(input->next);
         transpose(tile);
         size_t byte = group->bits_read / 8, column = byte % group->strip_bytes;
         for (size_t shot = 0; shot < GROUP_SHOTS; shot++)
@@ -143,12 +143,12 @@ static farspan_status parse(struct fsp_parser *parser, const struct fsp_window *
     if (status || group->shots_left == 0)
         return status;
     size_t shot = GROUP_SHOTS - group->shots_left, bytes = parser->shape.bytes;
-    size_t first = window->first / 8, end = fsp_min(bytes, window->end / 8);
+    size_t first = window->first / 8, end = FSP_MIN(bytes, window->end / 8);
     if (group->spool < 0)
         memcpy(window->bits, group->strip + shot * group->strip_bytes + first, end - first);
     else
         status = fsp_read_at(group->spool, SPOOL_NAME, shot * bytes + first, end - first, window->bits);
-    parser->cursor.known = fsp_min(8 * end, parser->shape.bits);
+    parser->cursor.known = FSP_MIN(8 * end, parser->shape.bits);
     group->shots_left -= end == bytes;
     *step = end == bytes ? FSP_STEP_SHOT_DONE : FSP_STEP_WINDOW_FULL;
     return status;
@@ -161,10 +161,9 @@ static void encode(struct fsp_encoder *encoder, const uint8_t *shots, size_t cou
         for (size_t byte = 0; byte < shape->bytes; byte += 8) {
             uint64_t tile[GROUP_SHOTS];
             for (size_t shot = 0; shot < GROUP_SHOTS; shot++)
-                tile[shot] =
-                    fsp_load_word(shots + (first + shot) * shape->bytes + byte, fsp_min(shape->bytes - byte, 8));
+                tile[shot] = fsp_load_short_word(shots + (first + shot) * shape->bytes + byte, shape->bytes - byte);
             transpose(tile);
-            size_t words = fsp_min(shape->bits - 8 * byte, 64);
+            size_t words = FSP_MIN(shape->bits - 8 * byte, 64);
             uint8_t *room = fsp_output_room(&encoder->output, 8 * words);
             for (size_t i = 0; i < words; i++)
                 fsp_store_word(room + 8 * i, tile[i]);

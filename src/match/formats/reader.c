@@ -193,7 +193,7 @@ static farspan_status advance_window(farspan_shot_reader *reader)
     const struct fsp_shape *shape = &reader->parser.shape;
     if (reader->last_step == FSP_STEP_HUNGRY)
         return FARSPAN_OK;
-    size_t bytes = reader->format->unordered ? shape->bytes : fsp_min(shape->bytes, PIECE_BYTES);
+    size_t bytes = reader->format->unordered ? shape->bytes : FSP_MIN(shape->bytes, PIECE_BYTES);
     farspan_status status = need_memory(reader, bytes);
     if (status)
         return status;

@@ -82,7 +82,7 @@ farspan_status farspan_shot_writer_write(farspan_shot_writer *writer, const uint
             taken = count - count % group_shots;
             writer->format->encode(&writer->encoder, shots, taken);
         } else {
-            taken = fsp_min(count, group_shots - held);
+            taken = FSP_MIN(count, group_shots - held);
             memcpy(writer->group + held * bytes, shots, taken * bytes);
             if (held + taken == group_shots)
                 writer->format->encode(&writer->encoder, writer->group, group_shots);

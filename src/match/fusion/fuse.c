@@ -38,7 +38,6 @@ fsp_ref fsp_solve_part(struct fsp_fuser *fuser, struct fsp_store *store, struct 
     fsp_solver_start_part(&fuser->solver, range, bits, all_events);
     fuser->stats.parts++;
     fuser->stats.events += fuser->solver.seeds.count;
-    fuser->writer.loose.count = 0;
     struct fsp_piece head = {.range = range, .matched = fsp_solver_run(&fuser->solver)};
     return fsp_piece_write(&fuser->writer, &fuser->solver, head, store);
 }

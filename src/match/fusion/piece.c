@@ -161,6 +161,8 @@ fsp_ref fsp_piece_write(struct fsp_piece_writer *writer, struct fsp_solver *solv
     FSP_RESERVE(writer->index, entries);
     memset(writer->index.at, 0, entries * sizeof *writer->index.at);
     writer->groups.count = 0;
+    if (part)
+        writer->loose.count = 0;
     if (head.matched) {
         head.weight += solver->weight;
         head.mask ^= solver->mask;

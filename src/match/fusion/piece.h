@@ -104,8 +104,8 @@ struct fsp_piece_writer {
 
 struct fsp_store;
 
-/* Stores `head`, the loose ends already in `writer` and, if head.matched, all that `solver` holds. The solver's weight
- * and mask are added to those of `head`. */
+/* Stores `head` and, if head.matched, all that `solver` holds. The solver's weight and mask are added to those of
+ * `head`. A fusion first lists in `writer` the loose ends that it carries over. */
 fsp_ref fsp_piece_write(struct fsp_piece_writer *writer, struct fsp_solver *solver, struct fsp_piece head,
                         struct fsp_store *store);
 

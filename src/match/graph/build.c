@@ -18,7 +18,7 @@ farspan_status fsp_build_start(const farspan_model *model, const farspan_graph_o
                             "error; make the model with 'stim analyze_errors --decompose_errors'",
                             model->name.data, line);
     FSP_TRY(fsp_plan_make(model, options->correlations ? fsp_correlation_halo(model) : 0, &build->plan));
-    FSP_TRY(fsp_merge(model, &build->plan, options->correlations, SPARE_WORK, &build->merged));
+    FSP_TRY(fsp_merge_edges(model, &build->plan, options->correlations, SPARE_WORK, &build->merged));
     return fsp_graph_new(&build->graph);
 }
 

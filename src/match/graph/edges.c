@@ -98,7 +98,7 @@ static farspan_status export_list(const farspan_model *model, const struct fsp_p
     size_t bytes = sizeof(struct owned_list) + count * sizeof(farspan_edge) + lists->words.count * sizeof(uint64_t);
     struct owned_list *made = malloc(bytes);
     if (!made)
-        return fsp_vec_exhausted(bytes);
+        return fsp_out_of_memory(bytes, 1);
     made->list = (farspan_edge_list){.detectors = farspan_model_detectors(model),
                                      .observables = model->observables,
                                      .edges = made->edges,
@@ -135,7 +135,7 @@ farspan_status farspan_model_edges(const farspan_model *model, farspan_edge_list
     struct fsp_merged merged = {0};
     farspan_status status = fsp_plan_make(model, FSP_UNFOLDED, &plan);
     if (status == FARSPAN_OK)
-        status = fsp_merge(model, &plan, false, LISTING_WORK, &merged);
+        status = fsp_merge_edges(model, &plan, false, LISTING_WORK, &merged);
     if (status == FARSPAN_OK)
         status = export_list(model, &plan, &merged, list);
     fsp_merged_free(&merged);

@@ -51,7 +51,7 @@ farspan_status fsp_graph_allocate(farspan_graph *graph, enum fsp_array array, vo
     size_t padded = (bytes / 64 + 1) * 64;
     void *data = aligned_alloc(64, padded);
     if (!data)
-        return fsp_vec_exhausted(bytes);
+        return fsp_out_of_memory(bytes, 1);
     memset(data, 0, padded);
     fsp_graph_attach(graph, array, data, bytes, true);
     memcpy(pointer_address, &data, sizeof data);

@@ -64,7 +64,7 @@ static enum form choose_form(const struct fsp_build *build, const struct fsp_zon
 /* Appends the slots of the first `count` positions of `zone`, a whole number of periods. There is room. */
 static void write_slots(struct flattener *flat, const struct fsp_zone *zone, uint32_t count)
 {
-    uint32_t *slots = flat->node_of_slot.data + flat->node_of_slot.count;
+    uint32_t *slots = FSP_VEC_FROM(flat->node_of_slot, flat->node_of_slot.count);
     size_t end = flat->node_of_slot.count + count;
     for (uint32_t c = 0; c < zone->child_count; c++) {
         const struct fsp_zone *child = &flat->build->plan.zones.data[zone->first_child + c];

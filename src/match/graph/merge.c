@@ -354,8 +354,8 @@ static farspan_status merge(struct merger *merger)
                  &merged->by_half);
 }
 
-farspan_status fsp_merge(const farspan_model *model, const struct fsp_plan *plan, bool correlations, uint64_t spare,
-                         struct fsp_merged *merged)
+farspan_status fsp_merge_edges(const farspan_model *model, const struct fsp_plan *plan, bool correlations,
+                               uint64_t spare, struct fsp_merged *merged)
 {
     *merged = (struct fsp_merged){0};
     struct merger merger = {.model = model, .plan = plan, .merged = merged, .correlations = correlations};

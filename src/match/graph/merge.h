@@ -36,8 +36,8 @@ struct fsp_merged {
 };
 
 /* Free `merged` even if this fails. `spare` is how many components it may visit beyond a multiple of the model's. */
-farspan_status fsp_merge(const farspan_model *model, const struct fsp_plan *plan, bool correlations, uint64_t spare,
-                         struct fsp_merged *merged);
+farspan_status fsp_merge_edges(const farspan_model *model, const struct fsp_plan *plan, bool correlations,
+                               uint64_t spare, struct fsp_merged *merged);
 void fsp_merged_free(struct fsp_merged *merged);
 
 /* The halo that a plan needs for correlations: how far apart the edges of one repeated error start. */

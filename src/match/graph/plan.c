@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "match/support/sort.h"
+
 #define GAP 64                /* A shorter stretch is not worth a zone of its own. */
 #define SPARE_STEPS (1 << 20) /* Work and memory allowed beyond a multiple of the model's size. */
 #define SPARE_SITES (1 << 22)
@@ -76,9 +78,9 @@ static void merge_new_pieces(struct planner *planner)
 {
     if (planner->pieces.count == planner->first_new)
         return;
-    struct piece *pieces = planner->pieces.data + planner->first_new;
+    struct piece *pieces = FSP_VEC_FROM(planner->pieces, planner->first_new);
     size_t count = planner->pieces.count - planner->first_new, kept = 1;
-    fsp_vec_sort(pieces, count, sizeof *pieces, compare_pieces);
+    fsp_sort_items(pieces, count, sizeof *pieces, compare_pieces);
     for (size_t i = 1; i < count; i++) {
         if (pieces[i].low <= pieces[kept - 1].high + GAP)
             pieces[kept - 1].high = max64(pieces[kept - 1].high, pieces[i].high);
@@ -120,7 +122,7 @@ static farspan_status name_errors(struct planner *planner, uint32_t first, uint3
 static farspan_status find_pieces(struct planner *planner, const struct fsp_repeat *block)
 {
     const farspan_model *model = planner->model;
-    const uint32_t *children = model->children.data + block->first_child;
+    const uint32_t *children = FSP_VEC_FROM(model->children, block->first_child);
     planner->first_new = planner->settled = planner->pieces.count;
     uint32_t next = block->first_error;
     for (uint32_t c = 0; c < block->child_count; c++) {
@@ -156,8 +158,8 @@ static farspan_status measure(struct planner *planner, uint32_t b)
     size_t count = planner->pieces.count - planner->first_new;
     if (count == 0)
         return FARSPAN_OK;
-    struct piece *pieces = planner->pieces.data + planner->first_new;
-    fsp_vec_sort(pieces, count, sizeof *pieces, compare_pieces);
+    struct piece *pieces = FSP_VEC_FROM(planner->pieces, planner->first_new);
+    fsp_sort_items(pieces, count, sizeof *pieces, compare_pieces);
 
     int64_t gap = b == 0 ? (int64_t)FSP_MAX_DETECTORS : max64(GAP, block->count > 1 ? (int64_t)block->shift : 0);
     plan->spans_of_block[b].first = (uint32_t)plan->spans.count;
@@ -196,7 +198,7 @@ static farspan_status mark_span(struct planner *planner, const struct fsp_span *
 static farspan_status mark_iteration(struct planner *planner, const struct fsp_span *span, int64_t base,
                                      struct range range)
 {
-    const struct piece *pieces = planner->pieces.data + span->first_piece;
+    const struct piece *pieces = FSP_VEC_FROM(planner->pieces, span->first_piece);
     uint32_t i = 0;
     for (uint32_t end = span->piece_count; i < end;) {
         uint32_t middle = i + (end - i) / 2;
@@ -347,7 +349,7 @@ static farspan_status divide(struct planner *planner, struct range range)
         FSP_TRY(mark_span(planner, &plan->spans.data[plan->spans_of_block[0].first], 0, range));
     FSP_TRY(FSP_VEC_PUSH(planner->marks, (struct mark){range.high, WRITTEN, 0}));
     size_t end_mark = planner->marks.count;
-    fsp_vec_sort(planner->marks.data + first_mark, end_mark - first_mark, sizeof(struct mark), compare_marks);
+    fsp_sort_items(FSP_VEC_FROM(planner->marks, first_mark), end_mark - first_mark, sizeof(struct mark), compare_marks);
 
     int64_t written = 0, unsettled = 0, done = range.low;
     for (size_t i = first_mark; i < end_mark; i++) {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "match/graph/build.h"
+#include "match/support/sort.h"
 
 #define AXES 8                   /* Only the first so many coordinates are candidates for time. */
 #define MAX_RENUMBERED (1 << 26) /* Detectors, when the caller names an axis. */
@@ -111,7 +112,7 @@ static farspan_status allocate_order(struct rounder *rounder)
 static uint32_t rank_order(struct rounder *rounder)
 {
     struct keyed *order = rounder->order;
-    fsp_vec_sort(order, rounder->positions, sizeof *order, compare_keyed);
+    fsp_sort_items(order, rounder->positions, sizeof *order, compare_keyed);
     uint32_t round = 0;
     for (uint32_t i = 0; i < rounder->positions; i++) {
         round += i > 0 && above(order[i].key, order[i - 1].key);
@@ -231,7 +232,8 @@ static uint64_t count_within(const struct rounder *rounder, const uint32_t *fart
 {
     const struct fsp_plan *plan = &rounder->build->plan;
     uint64_t count = 0;
-    for (const struct fsp_leaf *leaf = plan->leaves.data; leaf < plan->leaves.data + plan->leaves.count; leaf++)
+    for (const struct fsp_leaf *leaf = plan->leaves.data; leaf != FSP_VEC_FROM(plan->leaves, plan->leaves.count);
+         leaf++)
         for (uint32_t site = leaf->first_site; site < leaf->first_site + leaf->count; site++)
             count += farthest[site] > 0 && farthest[site] <= width ? leaf->copies : 0;
     return count;

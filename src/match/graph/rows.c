@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "match/graph/build.h"
+#include "match/support/sort.h"
 
 /* A row's key is the weight of its negative self-loop, or 0, and then its lanes. */
 struct lane {
@@ -88,7 +89,7 @@ static farspan_status list_changes(struct row_maker *maker, uint32_t detector, c
         int32_t b = distance(build->graph, detector, start + (uint32_t)partner->delta);
         FSP_TRY(FSP_VEC_PUSH(maker->new_changes, (struct fsp_change){a < b ? a : b, a < b ? b : a, weight}));
     }
-    fsp_vec_sort(maker->new_changes.data, maker->new_changes.count, sizeof(struct fsp_change), compare_changes);
+    fsp_sort_items(maker->new_changes.data, maker->new_changes.count, sizeof(struct fsp_change), compare_changes);
     FSP_TRY(append_key(maker, maker->new_changes.data, maker->new_changes.count * CHANGE_WORDS));
     return finish_key(maker, &maker->changes, number);
 }
@@ -115,7 +116,7 @@ static farspan_status add_node(struct row_maker *maker, uint32_t node, uint32_t 
             build->flags[node] ^= FSP_NODE_FLIP;
         FSP_TRY(FSP_VEC_PUSH(maker->lanes, lane));
     }
-    fsp_vec_sort(maker->lanes.data, maker->lanes.count, sizeof(struct lane), compare_lanes);
+    fsp_sort_items(maker->lanes.data, maker->lanes.count, sizeof(struct lane), compare_lanes);
     FSP_TRY(append_key(maker, &loop, 1));
     FSP_TRY(append_key(maker, maker->lanes.data, maker->lanes.count * LANE_WORDS));
     return finish_key(maker, &maker->rows, &build->row_of_node[node]);

@@ -56,7 +56,7 @@ static bool search_iteration(struct query *query, const struct fsp_repeat *block
 {
     const farspan_model *model = query->model;
     const struct fsp_declaration *own = own_declaration(model, block, detector);
-    const uint32_t *children = model->children.data + block->first_child;
+    const uint32_t *children = FSP_VEC_FROM(model->children, block->first_child);
     uint32_t low = 0;
     for (uint32_t high = block->child_count; low < high;) {
         uint32_t middle = low + (high - low) / 2;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "match/support/sort.h"
+
 static farspan_status start(farspan_model *model, const char *name)
 {
     size_t size = strlen(name) + 1;
@@ -66,7 +68,7 @@ farspan_status fsp_model_add_observables(farspan_model *model, uint32_t *observa
     *list = 0;
     if (count == 0)
         return FARSPAN_OK;
-    fsp_vec_sort(observables, count, sizeof *observables, compare_words);
+    fsp_sort_items(observables, count, sizeof *observables, compare_words);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept > 0 && observables[kept - 1] == observables[i])
@@ -122,8 +124,8 @@ farspan_status fsp_model_finish(farspan_model *model)
     link_children(model);
     model->blocks.data[0].end_error = (uint32_t)model->errors.count;
 
-    fsp_vec_sort(model->declarations.data, model->declarations.count, sizeof *model->declarations.data,
-                 compare_declarations);
+    fsp_sort_items(model->declarations.data, model->declarations.count, sizeof *model->declarations.data,
+                   compare_declarations);
     for (uint32_t d = 0; d < model->declarations.count; d++) {
         struct fsp_repeat *block = &model->blocks.data[model->declarations.data[d].block];
         if (block->declaration_count++ == 0)

@@ -20,7 +20,7 @@ struct level {
     double shift[FSP_MAX_COORDINATES];
 };
 
-struct fsp_parser {
+struct fsp_model_parser {
     struct fsp_scanner scanner;
     farspan_model *model;
     FSP_VEC(struct level) levels;
@@ -35,23 +35,23 @@ static uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-static struct level *open_level(const struct fsp_parser *parser)
+static struct level *open_level(const struct fsp_model_parser *parser)
 {
     return &parser->levels.data[parser->levels.count - 1];
 }
 
-static struct fsp_repeat *open_block(const struct fsp_parser *parser)
+static struct fsp_repeat *open_block(const struct fsp_model_parser *parser)
 {
     return &parser->model->blocks.data[open_level(parser)->block];
 }
 
-static uint32_t line_number(const struct fsp_parser *parser)
+static uint32_t line_number(const struct fsp_model_parser *parser)
 {
     return parser->scanner.line < UINT32_MAX ? (uint32_t)parser->scanner.line : UINT32_MAX;
 }
 
 /* Notes that the open block names detectors below `extent`. */
-static farspan_status extend(struct fsp_parser *parser, uint64_t extent)
+static farspan_status extend(struct fsp_model_parser *parser, uint64_t extent)
 {
     if (extent > FSP_MAX_DETECTORS)
         return fsp_scan_fail(&parser->scanner, FARSPAN_ERR_LIMIT,
@@ -104,7 +104,7 @@ static farspan_status lettered(struct fsp_scanner *scanner, char letter, const c
     return FARSPAN_OK;
 }
 
-static farspan_status read_detector(struct fsp_parser *parser, const char *expected, uint32_t *detector)
+static farspan_status read_detector(struct fsp_model_parser *parser, const char *expected, uint32_t *detector)
 {
     uint64_t value = 0;
     FSP_TRY(lettered(&parser->scanner, 'd', expected, &value));
@@ -113,7 +113,7 @@ static farspan_status read_detector(struct fsp_parser *parser, const char *expec
     return extend(parser, fsp_add_saturating(value, 1));
 }
 
-static farspan_status read_observable(struct fsp_parser *parser, const char *expected, uint32_t *observable)
+static farspan_status read_observable(struct fsp_model_parser *parser, const char *expected, uint32_t *observable)
 {
     uint64_t value = 0;
     FSP_TRY(lettered(&parser->scanner, 'l', expected, &value));
@@ -126,7 +126,7 @@ static farspan_status read_observable(struct fsp_parser *parser, const char *exp
 }
 
 /* Reads targets up to a '^' or the end of the line. `*more` is true on entry, and afterwards if a '^' is next. */
-static farspan_status parse_component(struct fsp_parser *parser, bool keep, bool *more)
+static farspan_status parse_component(struct fsp_model_parser *parser, bool keep, bool *more)
 {
     static const char expected[] = "a target such as D5, L0 or ^";
     struct fsp_scanner *scanner = &parser->scanner;
@@ -160,7 +160,7 @@ static farspan_status parse_component(struct fsp_parser *parser, bool keep, bool
     return FSP_VEC_PUSH(parser->model->components, (struct fsp_component){ends[0], ends[1], list});
 }
 
-static farspan_status parse_error(struct fsp_parser *parser)
+static farspan_status parse_error(struct fsp_model_parser *parser)
 {
     struct fsp_scanner *scanner = &parser->scanner;
     if (parser->argument_count != 1)
@@ -198,7 +198,7 @@ static farspan_status store_vector(farspan_model *model, const double *values, s
     return FARSPAN_OK;
 }
 
-static farspan_status parse_detector(struct fsp_parser *parser)
+static farspan_status parse_detector(struct fsp_model_parser *parser)
 {
     static const char expected[] = "a detector such as D5";
     const struct level *level = open_level(parser);
@@ -220,7 +220,7 @@ static farspan_status parse_detector(struct fsp_parser *parser)
     return FSP_VEC_PUSH(model->declarations, declaration);
 }
 
-static farspan_status parse_observable(struct fsp_parser *parser)
+static farspan_status parse_observable(struct fsp_model_parser *parser)
 {
     static const char expected[] = "an observable such as L0";
     if (parser->argument_count > 0)
@@ -237,7 +237,7 @@ static farspan_status read_count(struct fsp_scanner *scanner, const char *expect
     return fsp_scan_integer(scanner, count) ? FARSPAN_OK : fsp_scan_unexpected(scanner, scanner->next, expected);
 }
 
-static void shift_open_block(struct fsp_parser *parser, uint64_t detectors, const double *step, size_t dimensions,
+static void shift_open_block(struct fsp_model_parser *parser, uint64_t detectors, const double *step, size_t dimensions,
                              uint64_t times)
 {
     struct level *level = open_level(parser);
@@ -248,7 +248,7 @@ static void shift_open_block(struct fsp_parser *parser, uint64_t detectors, cons
     block->shift = fsp_add_saturating(block->shift, fsp_multiply_saturating(detectors, times));
 }
 
-static farspan_status parse_shift(struct fsp_parser *parser)
+static farspan_status parse_shift(struct fsp_model_parser *parser)
 {
     uint64_t detectors = 0;
     FSP_TRY(read_count(&parser->scanner, "the number of detectors to shift by, as in 'shift_detectors(0, 1) 24'",
@@ -259,7 +259,7 @@ static farspan_status parse_shift(struct fsp_parser *parser)
     return end_of_line(&parser->scanner, "the end of the line, since 'shift_detectors' takes one number");
 }
 
-static farspan_status parse_repeat(struct fsp_parser *parser)
+static farspan_status parse_repeat(struct fsp_model_parser *parser)
 {
     struct fsp_scanner *scanner = &parser->scanner;
     uint64_t count = 0;
@@ -294,7 +294,7 @@ static farspan_status parse_repeat(struct fsp_parser *parser)
     return FSP_VEC_PUSH(model->blocks, block);
 }
 
-static farspan_status store_step(struct fsp_parser *parser)
+static farspan_status store_step(struct fsp_model_parser *parser)
 {
     const struct level *level = open_level(parser);
     struct fsp_repeat *block = open_block(parser);
@@ -303,7 +303,8 @@ static farspan_status store_step(struct fsp_parser *parser)
 }
 
 /* Adds what the declarations of `block`, which has just closed, mean for the open block. */
-static farspan_status inherit_declarations(struct fsp_parser *parser, const struct fsp_repeat *block, uint64_t overlap)
+static farspan_status inherit_declarations(struct fsp_model_parser *parser, const struct fsp_repeat *block,
+                                           uint64_t overlap)
 {
     if (block->declared_high == 0)
         return FARSPAN_OK;
@@ -321,7 +322,7 @@ static farspan_status inherit_declarations(struct fsp_parser *parser, const stru
     return FARSPAN_OK;
 }
 
-static farspan_status close_level(struct fsp_parser *parser)
+static farspan_status close_level(struct fsp_model_parser *parser)
 {
     if (parser->levels.count == 1)
         return fsp_scan_fail(&parser->scanner, FARSPAN_ERR_FORMAT, "'}' closes no repeat block");
@@ -417,11 +418,11 @@ static bool is_gate(const char *name, size_t length)
     return false;
 }
 
-static farspan_status parse_instruction(struct fsp_parser *parser)
+static farspan_status parse_instruction(struct fsp_model_parser *parser)
 {
     static const struct {
         const char *name;
-        farspan_status (*parse)(struct fsp_parser *parser);
+        farspan_status (*parse)(struct fsp_model_parser *parser);
     } instructions[] = {{"error", parse_error},
                         {"detector", parse_detector},
                         {"shift_detectors", parse_shift},
@@ -452,7 +453,7 @@ static farspan_status parse_instruction(struct fsp_parser *parser)
     return fsp_scan_unexpected(scanner, name, "error, detector, logical_observable, shift_detectors or repeat");
 }
 
-farspan_status fsp_parser_feed(struct fsp_parser *parser, const char *text, const char *end)
+farspan_status fsp_model_parser_feed(struct fsp_model_parser *parser, const char *text, const char *end)
 {
     struct fsp_scanner *scanner = &parser->scanner;
     for (scanner->next = text; scanner->next < end;) {
@@ -473,12 +474,12 @@ farspan_status fsp_parser_feed(struct fsp_parser *parser, const char *text, cons
     return FARSPAN_OK;
 }
 
-uint64_t fsp_parser_line(const struct fsp_parser *parser)
+uint64_t fsp_model_parser_line(const struct fsp_model_parser *parser)
 {
     return parser->scanner.line;
 }
 
-farspan_status fsp_parser_finish(struct fsp_parser *parser, farspan_model **model)
+farspan_status fsp_model_parser_finish(struct fsp_model_parser *parser, farspan_model **model)
 {
     if (parser->levels.count > 1) {
         parser->scanner.line = open_block(parser)->line;
@@ -491,7 +492,7 @@ farspan_status fsp_parser_finish(struct fsp_parser *parser, farspan_model **mode
     return FARSPAN_OK;
 }
 
-static farspan_status start(struct fsp_parser *parser, const char *name)
+static farspan_status start(struct fsp_model_parser *parser, const char *name)
 {
     parser->scanner.name = name;
     parser->scanner.line = 1;
@@ -502,19 +503,19 @@ static farspan_status start(struct fsp_parser *parser, const char *name)
     return FSP_VEC_PUSH(parser->levels, (struct level){.repeats = 1, .still_turns = 1, .overlap = 1});
 }
 
-farspan_status fsp_parser_create(const char *name, struct fsp_parser **parser)
+farspan_status fsp_model_parser_create(const char *name, struct fsp_model_parser **parser)
 {
-    struct fsp_parser *made;
+    struct fsp_model_parser *made;
     FSP_TRY(FSP_ALLOCATE(made, 1));
     farspan_status status = start(made, name);
     if (status == FARSPAN_OK)
         *parser = made;
     else
-        fsp_parser_destroy(made);
+        fsp_model_parser_destroy(made);
     return status;
 }
 
-void fsp_parser_destroy(struct fsp_parser *parser)
+void fsp_model_parser_destroy(struct fsp_model_parser *parser)
 {
     if (!parser)
         return;

@@ -4,19 +4,19 @@
 
 #include "match/model/model.h"
 
-struct fsp_parser;
+struct fsp_model_parser;
 
-farspan_status fsp_parser_create(const char *name, struct fsp_parser **parser);
+farspan_status fsp_model_parser_create(const char *name, struct fsp_model_parser **parser);
 
 /* Takes whole lines. `*end` must be readable; it is no part of the text, and no line feed. */
-farspan_status fsp_parser_feed(struct fsp_parser *parser, const char *text, const char *end);
+farspan_status fsp_model_parser_feed(struct fsp_model_parser *parser, const char *text, const char *end);
 
 /* The number of the next line. */
-uint64_t fsp_parser_line(const struct fsp_parser *parser);
+uint64_t fsp_model_parser_line(const struct fsp_model_parser *parser);
 
 /* Hands the model to the caller. */
-farspan_status fsp_parser_finish(struct fsp_parser *parser, farspan_model **model);
+farspan_status fsp_model_parser_finish(struct fsp_model_parser *parser, farspan_model **model);
 
-void fsp_parser_destroy(struct fsp_parser *parser);
+void fsp_model_parser_destroy(struct fsp_model_parser *parser);
 
 #endif

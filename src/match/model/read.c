@@ -14,7 +14,7 @@
 struct reader {
     FILE *file;
     const char *name;
-    struct fsp_parser *parser;
+    struct fsp_model_parser *parser;
     FSP_VEC(char) text; /* Read, and not yet parsed. */
 };
 
@@ -30,7 +30,7 @@ static farspan_status feed(struct reader *reader, size_t searched)
         end--;
     if (end == searched)
         return FARSPAN_OK;
-    FSP_TRY(fsp_parser_feed(reader->parser, text, text + end));
+    FSP_TRY(fsp_model_parser_feed(reader->parser, text, text + end));
     reader->text.count -= end;
     memmove(text, text + end, reader->text.count);
     return FARSPAN_OK;
@@ -38,12 +38,12 @@ static farspan_status feed(struct reader *reader, size_t searched)
 
 static farspan_status read_all(struct reader *reader, farspan_model **model)
 {
-    FSP_TRY(fsp_parser_create(reader->name, &reader->parser));
+    FSP_TRY(fsp_model_parser_create(reader->name, &reader->parser));
     for (bool last = false; !last;) {
         size_t kept = reader->text.count;
         if (kept > MAX_LINE)
             return farspan_fail(FARSPAN_ERR_LIMIT, "%s, line %" PRIu64 ": the line is longer than the limit of 16 MiB",
-                                reader->name, fsp_parser_line(reader->parser));
+                                reader->name, fsp_model_parser_line(reader->parser));
         FSP_TRY(FSP_VEC_RESERVE(reader->text, PIECE + 2));
         reader->text.count += fread(reader->text.data + kept, 1, PIECE, reader->file);
         if (ferror(reader->file)) {
@@ -57,7 +57,7 @@ static farspan_status read_all(struct reader *reader, farspan_model **model)
         if (reader->text.count > kept)
             FSP_TRY(feed(reader, kept ? kept - 1 : 0));
     }
-    return fsp_parser_finish(reader->parser, model);
+    return fsp_model_parser_finish(reader->parser, model);
 }
 
 /* Closes `file`, which is NULL if it could not be opened. */
@@ -67,7 +67,7 @@ static farspan_status read_file(FILE *file, const char *name, farspan_model **mo
         return farspan_fail(FARSPAN_ERR_IO, "cannot open %s: %s", name, strerror(errno));
     struct reader reader = {.file = file, .name = name};
     farspan_status status = read_all(&reader, model);
-    fsp_parser_destroy(reader.parser);
+    fsp_model_parser_destroy(reader.parser);
     free(reader.text.data);
     fclose(file);
     return status;

@@ -5,7 +5,7 @@
 #include <locale.h>
 #include <stdbool.h>
 
-#include "match/model/vec.h"
+#include "match/support/vec.h"
 
 #define FSP_SCAN_MEMOS 256
 

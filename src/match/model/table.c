@@ -25,7 +25,7 @@ static farspan_status grow(struct fsp_table *table)
 {
     struct fsp_table grown = {.capacity = table->capacity ? 2 * table->capacity : 64, .count = table->count};
     if (grown.capacity > (size_t)FSP_NONE + 1)
-        return fsp_vec_exhausted(grown.capacity * sizeof *grown.entries);
+        return fsp_out_of_memory(grown.capacity, sizeof *grown.entries);
     FSP_TRY(FSP_ALLOCATE(grown.entries, grown.capacity));
     for (size_t i = 0; i < table->capacity; i++)
         if (table->entries[i].taken)

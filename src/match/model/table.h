@@ -2,7 +2,7 @@
 #ifndef FSP_MATCH_TABLE_H
 #define FSP_MATCH_TABLE_H
 
-#include "match/model/vec.h"
+#include "match/support/vec.h"
 
 struct fsp_table_entry {
     uint32_t high, low;
@@ -44,7 +44,7 @@ static inline uint32_t fsp_lists_length(const struct fsp_lists *lists, uint32_t 
 
 static inline const uint32_t *fsp_lists_words(const struct fsp_lists *lists, uint32_t number)
 {
-    return lists->words.data + fsp_lists_start(lists, number);
+    return FSP_VEC_FROM(lists->words, fsp_lists_start(lists, number));
 }
 
 #endif

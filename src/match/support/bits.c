@@ -24,7 +24,7 @@ void fsp_bits_append(uint8_t *target, size_t to, const uint8_t *source, size_t f
     size_t words = count < 128 ? 0 : count / 64 - 1;
     for (size_t k = 0; k < 8 * words; k += 8) {
         uint64_t word = fsp_load_word(source + k) >> from | fsp_load_word(source + k + 8) << 1 << (63 - from);
-        memcpy(target + k, &word, sizeof word);
+        fsp_store_word(target + k, word);
     }
     for (size_t k = 8 * words; 8 * k < count; k++)
         target[k] = (uint8_t)few_bits(source + k, from, count - 8 * k < 8 ? count - 8 * k : 8);

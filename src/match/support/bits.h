@@ -26,6 +26,22 @@ static inline uint64_t fsp_load_word(const uint8_t *bytes)
     return word;
 }
 
+/* The first `len` bytes, or the first 8 if there are more. */
+static inline uint64_t fsp_load_short_word(const uint8_t *bytes, size_t len)
+{
+    if (len >= 8)
+        return fsp_load_word(bytes);
+    uint64_t word = 0;
+    for (size_t i = 0; i < len; i++)
+        word |= (uint64_t)bytes[i] << 8 * i;
+    return word;
+}
+
+static inline void fsp_store_word(uint8_t *bytes, uint64_t word)
+{
+    memcpy(bytes, &word, sizeof word);
+}
+
 /* Puts bits [from, from + count) of `source` at bit `to` of `target`, and clears the rest of the last byte written.
  * Touches no byte outside the two ranges. */
 void fsp_bits_append(uint8_t *target, size_t to, const uint8_t *source, size_t from, size_t count);

@@ -2,8 +2,8 @@
 
 #include <setjmp.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "match/support/grow.h"
 
 static _Thread_local jmp_buf *innermost;
 static _Thread_local farspan_status raised;
@@ -30,13 +30,8 @@ void fsp_raise(farspan_status status)
 
 void *fsp_array_grow(void *old, size_t kept, size_t wanted, size_t element_size, size_t *capacity)
 {
-    size_t count = FSP_MAX(wanted, 2 * *capacity + 16);
-    void *grown = count < SIZE_MAX / 2 / element_size ? aligned_alloc(64, (count * element_size + 63) / 64 * 64) : NULL;
+    void *grown = fsp_grow(old, capacity, (struct fsp_growth){element_size, kept, wanted, SIZE_MAX, .alignment = 64});
     if (!grown)
-        fsp_raise(farspan_fail(FARSPAN_ERR_NOMEM, "decode: no memory for %zu items of %zu bytes", count, element_size));
-    if (kept > 0)
-        memcpy(grown, old, kept * element_size);
-    free(old);
-    *capacity = count;
+        fsp_raise(FARSPAN_ERR_NOMEM);
     return grown;
 }

@@ -8,10 +8,9 @@
 #include <stddef.h>
 
 #include "farspan/status.h"
+#include "match/support/numbers.h"
 
 #define FSP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define FSP_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define FSP_MAX(a, b) ((a) > (b) ? (a) : (b))
 
 /* Runs `work` and returns FARSPAN_OK, or the status that it raised. Guards nest. */
 farspan_status fsp_guard(void (*work)(void *context), void *context);

@@ -4,7 +4,7 @@
 
 #include "base/testing.h"
 #include "match/graph/graph.h"
-#include "match/model/vec.h"
+#include "match/support/vec.h"
 
 #define SAMPLE_PARTS 3
 

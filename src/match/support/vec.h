@@ -1,11 +1,12 @@
-/* Growable arrays and checked arithmetic, for the code that reads models and builds graphs. */
+/* Growable arrays whose failures are returned, for the code that reads models and builds graphs. */
 #ifndef FSP_MATCH_VEC_H
 #define FSP_MATCH_VEC_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-#include "farspan/status.h"
+#include "match/support/grow.h"
+#include "match/support/numbers.h"
 
 /* Passes a failure up. For functions whose allocations all belong to a structure that a caller frees. */
 #define FSP_TRY(call)                                                                                                  \
@@ -24,6 +25,9 @@
         size_t count, capacity;                                                                                        \
     }
 
+/* The items from `index` on. C forbids adding even 0 to the NULL of an empty array. */
+#define FSP_VEC_FROM(vec, index) ((vec).data ? (vec).data + (index) : NULL)
+
 /* Both yield FARSPAN_OK or FARSPAN_ERR_NOMEM. */
 #define FSP_VEC_RESERVE(vec, extra)                                                                                    \
     ((vec).count + (extra) <= (vec).capacity                                                                           \
@@ -38,22 +42,5 @@
 
 farspan_status fsp_vec_grow(void *pointer_address, size_t *capacity, size_t needed, size_t item_size);
 farspan_status fsp_vec_allocate(void *pointer_address, size_t count, size_t item_size);
-farspan_status fsp_vec_exhausted(size_t bytes);
-
-/* qsort() that accepts an empty array, and takes one pass over a sorted one. */
-void fsp_vec_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
-
-#define FSP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-static inline uint64_t fsp_add_saturating(uint64_t a, uint64_t b)
-{
-    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
-}
-
-static inline uint64_t fsp_multiply_saturating(uint64_t a, uint64_t b)
-{
-    uint64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
-}
 
 #endif
