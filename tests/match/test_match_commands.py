@@ -116,6 +116,16 @@ def test_help_is_printed_once(name):
     assert (outcome.status, outcome.stdout.count(b"--enable_correlations")) == (0, 1)
 
 
+def test_the_example_in_the_help_works_as_typed(tmp_path, monkeypatch, short):
+    monkeypatch.chdir(tmp_path)
+    short.circuit.to_file("circuit.stim")
+    lines = [line.split() for line in run("--help").stdout.decode().splitlines() if line.startswith("    ")]
+    for program, *arguments in lines:
+        assert (stim.main(command_line_args=arguments) if program == "stim" else run(*arguments).status) == 0
+    assert len((tmp_path / "predictions.01").read_text().split()) == 1000
+    assert "</svg>" in (tmp_path / "shot.svg").read_text()
+
+
 @pytest.mark.parametrize("ranks", [0, 2])
 @pytest.mark.parametrize("length", ["short", "long"])
 def test_a_slow_pipe_gets_each_answer_before_the_next_shot(request, ranks, length):

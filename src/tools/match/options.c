@@ -14,11 +14,14 @@
 
 static const struct {
     enum command command;
-    const char *name, *summary;
+    const char *name, *summary, *example;
 } commands[] = {
-    {COMMAND_PREDICT, "predict", "Write the observables that each shot is predicted to have flipped."},
-    {COMMAND_COUNT_MISTAKES, "count_mistakes", "Compare the predictions with the truth, and print MISTAKES / SHOTS."},
-    {COMMAND_DRAW, "draw", "Draw one shot, its matching and its parts as an SVG."},
+    {COMMAND_PREDICT, "predict", "Write the observables that each shot is predicted to have flipped.",
+     "--in events.b8 --out predictions.01"},
+    {COMMAND_COUNT_MISTAKES, "count_mistakes", "Compare the predictions with the truth, and print MISTAKES / SHOTS.",
+     "--in events.b8 --in_format b8 --obs_in actual.01"},
+    {COMMAND_DRAW, "draw", "Draw one shot, its matching and its parts as an SVG.",
+     "--in events.b8 --shot 3 --ranks 4 --out shot.svg"},
 };
 
 enum kind { SWITCH, PATH, FORMAT, NUMBER };
@@ -39,18 +42,25 @@ static const struct flag {
     {FLAG(in_format), FORMAT, COMMAND_PREDICT | COMMAND_DRAW, 0, 0, "Their format. Default: b8."},
     {FLAG(in_format), FORMAT, COMMAND_COUNT_MISTAKES, 0, 0, "Their format. Default: 01."},
     {FLAG(in_includes_appended_observables), SWITCH, ALL, 0, 0, "Each shot ends with its true observables."},
-    {FLAG(obs_in), PATH, COMMAND_COUNT_MISTAKES, 0, 0, "The true observables, in a file of their own."},
+    {FLAG(obs_in), PATH, COMMAND_COUNT_MISTAKES, 0, 0, "The true observables. Required unless they are appended."},
     {FLAG(obs_in_format), FORMAT, COMMAND_COUNT_MISTAKES, 0, 0, "Their format. Default: 01."},
     {FLAG(out), PATH, ALL, 0, 0, "Where the result goes. Default: standard output."},
     {FLAG(out_format), FORMAT, COMMAND_PREDICT, 0, 0, "The predictions' format. Default: 01."},
-    {FLAG(weights_out), PATH, DECODING, 0, 0, "Write each shot's integer and real weight, a line each."},
-    {FLAG(gaps_out), PATH, DECODING, 0, 0, "Write each shot's complementary gap, a line each."},
+    {FLAG(weights_out), PATH, DECODING, 0, 0, "Write a line a shot: its integer and real weight, or nomatch."},
+    {FLAG(gaps_out), PATH, DECODING, 0, 0,
+     "Write a line a shot: how much more integer weight any other\nprediction needs, inf if there is none, or "
+     "nomatch."},
     {FLAG(stats_out), PATH, DECODING, 0, 0, "Write the run's totals as JSON."},
     {FLAG(enable_correlations), SWITCH, ALL, 0, 0, "Decode in two passes, using the correlations of errors."},
-    {FLAG(rounds_per_partition), NUMBER, ALL, 1, INT64_MAX, "Cut every shot into parts of N rounds."},
-    {FLAG(partition_axis), NUMBER, ALL, 0, INT32_MAX, "Take rounds from coordinate N, counting from 0."},
-    {FLAG(threads), NUMBER, DECODING, 1, FARSPAN_MAX_WORKERS, "Default: every allowed CPU, or 1 under a launcher."},
-    {FLAG(open_ended), SWITCH, DECODING, 0, 0, "Each line of 01 may end the repeat block after any period."},
+    {FLAG(rounds_per_partition), NUMBER, ALL, 1, INT64_MAX,
+     "Cut every shot into parts of N rounds, to solve apart and fuse.\nA few times the code distance is best. Default: "
+     "chosen."},
+    {FLAG(partition_axis), NUMBER, ALL, 0, INT32_MAX,
+     "Take rounds from coordinate N, counting from 0.\nDefault: the coordinate that advances with time."},
+    {FLAG(threads), NUMBER, DECODING, 1, FARSPAN_MAX_WORKERS,
+     "Threads in each rank.\nDefault: every allowed CPU, or 1 under a launcher."},
+    {FLAG(open_ended), SWITCH, DECODING, 0, 0,
+     "Each shot may end the model's repeat block after any period.\nNeeds --in_format 01."},
     {FLAG(verify), SWITCH, ALL, 0, 0, "Check each answer against its proof."},
     {FLAG(time), SWITCH, DECODING, 0, 0, "Print the decoding time on standard error."},
     {FLAG(shot), NUMBER, COMMAND_DRAW, 1, INT64_MAX, "The shot to draw, counting from 1. Default: 1."},
@@ -66,11 +76,22 @@ static const char *command_name(enum command command)
     return "COMMAND";
 }
 
+static void print_flag(const struct flag *flag, FILE *file)
+{
+    enum { MARGIN = 38 };
+    int column = fprintf(file, "  %s %s", flag->name, placeholders[flag->kind]);
+    for (const char *line = flag->help; *line; column = 0) {
+        int len = (int)strcspn(line, "\n");
+        fprintf(file, "%*s%.*s\n", MARGIN - column, "", len, line);
+        line += len + (line[len] == '\n');
+    }
+}
+
 void options_print_help(enum command command, FILE *file)
 {
-    fprintf(file, "Usage: farspan-match %s --dem FILE [FLAGS]\n\n", command_name(command));
+    fprintf(file, "usage: farspan-match %s --dem FILE [FLAGS]\n\n", command_name(command));
     if (command == COMMAND_NONE)
-        fputs("An exact minimum-weight matching decoder for Stim's detector error models. Commands:\n", file);
+        fputs("An exact minimum-weight matching decoder for Stim's detector error models.\n\n", file);
     for (size_t i = 0; i < COUNT(commands); i++) {
         if (command == COMMAND_NONE)
             fprintf(file, "  %-16s%s\n", commands[i].name, commands[i].summary);
@@ -79,14 +100,19 @@ void options_print_help(enum command command, FILE *file)
     }
     for (size_t i = 0; i < COUNT(flags); i++)
         if (flags[i].commands & command)
-            fprintf(file, "  %s %-*s%s\n", flags[i].name, 35 - (int)strlen(flags[i].name), placeholders[flags[i].kind],
-                    flags[i].help);
+            print_flag(&flags[i], file);
     if (command == COMMAND_NONE)
-        fputs("\n'farspan-match COMMAND --help' lists a command's flags, and --version prints the version.", file);
-    fputs(
-        "\nA FORMAT is 01, b8, r8, ptb64, hits or dets. To use several ranks: farspan run -n RANKS farspan-match ...\n"
-        "The exit status is 1 for bad input or a failure, and 3 if a shot had no solution.\n",
-        file);
+        fputs("\n'farspan-match COMMAND --help' lists a command's flags, and --version prints the version.\n", file);
+    fputs("\nA FORMAT is 01, b8, r8, ptb64, hits or dets. These are Stim's. The FILE - is standard input or output.\n"
+          "To use several ranks: farspan run -n RANKS farspan-match ...\n"
+          "The exit status is 1 for bad input or a failure, and 3 if a shot had no solution.\n\n"
+          "From a Stim circuit:\n\n"
+          "    stim analyze_errors --decompose_errors --fold_loops --in circuit.stim --out model.dem\n"
+          "    stim detect --in circuit.stim --shots 1000 --out_format b8 --out events.b8 --obs_out actual.01\n",
+          file);
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (command == COMMAND_NONE || command == commands[i].command)
+            fprintf(file, "    farspan-match %s --dem model.dem %s\n", commands[i].name, commands[i].example);
 }
 
 static farspan_status parse_number(const struct flag *flag, const char *text, uint64_t *number)
