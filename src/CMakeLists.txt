@@ -52,6 +52,7 @@ add_library(farspan-objects OBJECT
     runtime/gpu/access.c
     runtime/gpu/choose.c
     runtime/gpu/collective.c
+    runtime/gpu/ferry.c
     runtime/gpu/pieces.c
     runtime/gpu/plan.c
     runtime/gpu/stage.c

@@ -2,7 +2,7 @@
 #include "runtime/gpu/window.h"
 
 #include "exec/gpu/staging.h"
-#include "runtime/message/request.h"
+#include "runtime/gpu/ferry.h"
 
 #include <pthread.h>
 #include <stdalign.h>
@@ -69,6 +69,10 @@ static farspan_status run_errand(const char *call, const struct errand *errand, 
 void fsp_deliver_device(const struct fsp_packet *header, const void *payload, size_t len)
 {
     (void)len;
+    if (header->detail) {
+        fsp_ferry_deliver(header, payload);
+        return;
+    }
     static const char call[] = "an access to a window, at its target";
     void *reply = NULL;
     farspan_status status = fsp_staging_take(call, reply_size(payload), &reply);

@@ -1,11 +1,15 @@
-/* Messages and non-blocking collectives on device memory. They pass through the host whole, so that they match and
- * are probed like any other. */
+/* Messages and non-blocking collectives on device memory. A long message gets a ferry. The rest pass through the host
+ * whole. */
 #include "runtime/gpu/team.h"
 
 #include "exec/gpu/staging.h"
+#include "runtime/gpu/ferry.h"
+#include "runtime/message/buffer.h"
 
-farspan_status fsp_stage_open(const char *call, const farspan_team *team, bool sends, void **buffer, size_t len,
-                              struct fsp_stage *stage)
+/* Waits for the team's executor. If `*buffer` is on a device, it either makes a ferry, where the caller takes one, or
+ * points `*buffer` at a host buffer, which `stage` then holds, and which has the same bytes if `sends`. */
+static farspan_status open_stage(const char *call, const farspan_team *team, bool sends, void **buffer, size_t len,
+                                 struct fsp_stage *stage, struct fsp_ferry **ferry)
 {
     farspan_status status = fsp_team_wait(call, team);
     if (status != FARSPAN_OK || len == 0 || !fsp_on_device(*buffer))
@@ -13,6 +17,8 @@ farspan_status fsp_stage_open(const char *call, const farspan_team *team, bool s
     struct fsp_gpu_place place;
     void *host = NULL;
     status = fsp_memory_check(call, "buffer", *buffer, len, &place);
+    if (status == FARSPAN_OK && ferry && len > FSP_STAGING_PIECE)
+        return fsp_ferry_open(call, sends, place.device, *buffer, len, ferry);
     if (status == FARSPAN_OK)
         status = fsp_staging_take(call, len, &host);
     if (status == FARSPAN_OK && sends)
@@ -34,35 +40,66 @@ farspan_status fsp_stage_close(const char *call, struct fsp_stage *stage, size_t
     return status;
 }
 
-farspan_status fsp_send_staged(const struct fsp_route *route, const void *buffer, size_t len)
+farspan_status fsp_send_post_staged(const struct fsp_route *route, const void *buffer, size_t len,
+                                    farspan_send_mode mode, farspan_request *request)
+{
+    struct fsp_route way = *route;
+    struct fsp_stage stage = {0};
+    void *host = (void *)buffer;
+    farspan_status status = open_stage(route->call, route->team, true, &host, len, &stage, &way.ferry);
+    if (status != FARSPAN_OK)
+        return status;
+    fsp_send_post(&way, way.ferry ? way.ferry : host, len, mode, request);
+    request->stage = stage;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_receive_post_staged(const struct fsp_route *route, void *buffer, size_t capacity,
+                                       farspan_request *request)
+{
+    struct fsp_route way = *route;
+    struct fsp_stage stage = {0};
+    farspan_status status = open_stage(route->call, route->team, false, &buffer, capacity, &stage, &way.ferry);
+    if (status != FARSPAN_OK)
+        return status;
+    fsp_receive_post(&way, buffer, capacity, request);
+    request->stage = stage;
+    return FARSPAN_OK;
+}
+
+farspan_status fsp_send_buffered_staged(const struct fsp_route *route, const void *buffer, size_t len)
 {
     struct fsp_stage stage = {0};
     void *host = (void *)buffer;
-    farspan_status status = fsp_stage_open(route->call, route->team, true, &host, len, &stage);
+    farspan_status status = open_stage(route->call, route->team, true, &host, len, &stage, NULL);
     if (status == FARSPAN_OK)
-        status = fsp_send(route, host, len);
+        status = fsp_send_buffered(route, host, len);
     fsp_staging_give(stage.host);
     return status;
+}
+
+farspan_status fsp_send_staged(const struct fsp_route *route, const void *buffer, size_t len)
+{
+    if (!fsp_may_stage(route->team))
+        return fsp_send(route, buffer, len);
+    farspan_request request;
+    farspan_status status = fsp_send_post_staged(route, buffer, len, FARSPAN_SEND_STANDARD, &request);
+    return status != FARSPAN_OK ? status : fsp_request_finish(&request, NULL);
 }
 
 farspan_status fsp_receive_staged(const struct fsp_route *route, void *buffer, size_t capacity,
                                   farspan_message_info *info)
 {
-    struct fsp_stage stage = {0};
-    farspan_status status = fsp_stage_open(route->call, route->team, false, &buffer, capacity, &stage);
-    if (status != FARSPAN_OK)
-        return status;
     farspan_request request;
-    fsp_receive_post(route, buffer, capacity, &request);
-    request.stage = stage;
-    return fsp_request_finish(&request, info);
+    farspan_status status = fsp_receive_post_staged(route, buffer, capacity, &request);
+    return status != FARSPAN_OK ? status : fsp_request_finish(&request, info);
 }
 
 farspan_status fsp_stage_reduction(const char *call, const farspan_team *team, const void **send, void **receive,
                                    size_t len, struct fsp_stage stages[2])
 {
     void *source = (void *)*send;
-    farspan_status status = fsp_stage_open(call, team, true, &source, len, &stages[0]);
+    farspan_status status = open_stage(call, team, true, &source, len, &stages[0], NULL);
     *send = source;
-    return status != FARSPAN_OK ? status : fsp_stage_open(call, team, false, receive, len, &stages[1]);
+    return status != FARSPAN_OK ? status : open_stage(call, team, false, receive, len, &stages[1], NULL);
 }

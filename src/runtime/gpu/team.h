@@ -53,26 +53,27 @@ static inline bool fsp_diverts(const farspan_team *team, const void *send, const
 farspan_status fsp_device_collective(farspan_team *team, const struct fsp_collective_args *args);
 #define FSP_DEVICE_COLLECTIVE(team, ...) fsp_device_collective(team, &(struct fsp_collective_args){__VA_ARGS__})
 
-/* Whether a request on a usable team needs fsp_stage_open(). */
+/* Whether a request on a usable team needs the functions below, which wait for the team's executor. */
 static inline bool fsp_may_stage(const farspan_team *team)
 {
     return FSP_UNLIKELY(team->device || fsp_gpu());
 }
 
-/* Waits for the team's executor. If `*buffer` is on a device, points it at a host buffer, which `stage` then holds, and
- * which has the same bytes if `sends`. The stage, which starts as zero, goes into the request once that is posted. */
-farspan_status fsp_stage_open(const char *call, const farspan_team *team, bool sends, void **buffer, size_t len,
-                              struct fsp_stage *stage);
-
 /* Copies up to `received` bytes to the device, and gives the host buffer back. */
 farspan_status fsp_stage_close(const char *call, struct fsp_stage *stage, size_t received);
 
-/* fsp_send() and fsp_receive() for memory of any space. */
+/* Their namesakes for memory of any space. After a failure there is no request. */
+farspan_status fsp_send_post_staged(const struct fsp_route *route, const void *buffer, size_t len,
+                                    farspan_send_mode mode, farspan_request *request);
+farspan_status fsp_receive_post_staged(const struct fsp_route *route, void *buffer, size_t capacity,
+                                       farspan_request *request);
+farspan_status fsp_send_buffered_staged(const struct fsp_route *route, const void *buffer, size_t len);
 farspan_status fsp_send_staged(const struct fsp_route *route, const void *buffer, size_t len);
 farspan_status fsp_receive_staged(const struct fsp_route *route, void *buffer, size_t capacity,
                                   farspan_message_info *info);
 
-/* Opens a stage for each side of a non-blocking reduction. Both must be closed, even after a failure. */
+/* Opens a stage for each side of a non-blocking reduction. Both start as zero, and must be closed even after a failure.
+ */
 farspan_status fsp_stage_reduction(const char *call, const farspan_team *team, const void **send, void **receive,
                                    size_t len, struct fsp_stage stages[2]);
 

@@ -1,6 +1,7 @@
 #include "runtime/message/match.h"
 
 #include "base/reserve.h"
+#include "runtime/gpu/ferry.h"
 #include "runtime/memory/segment.h"
 
 #include <stdlib.h>
@@ -18,6 +19,7 @@ struct envelope {
 enum {
     BY_ADDRESS = 1, /* The payload is the data's address. */
     READY = 2,
+    FERRIED = 4, /* That address is a ferry's. */
 };
 
 struct fsp_arrival {
@@ -104,12 +106,28 @@ static farspan_message_info describe(const struct envelope *envelope, const int 
         .source = index_of ? index_of[envelope->rank] : envelope->rank, .tag = envelope->tag, .length = envelope->len};
 }
 
+static FSP_COLD void accept_ferried(farspan_request *request, const struct envelope *envelope, const void *payload,
+                                    size_t len)
+{
+    struct fsp_origin origin = {.address = (uintptr_t)payload, .ferried = envelope->form & FERRIED};
+    if (envelope->form & BY_ADDRESS) {
+        memcpy(&origin.address, payload, sizeof origin.address);
+        origin.remote = !is_in_process(request->endpoint, envelope->source);
+    }
+    request->completion.finish = finish_receive;
+    fsp_ferry_accept(request, origin, len);
+}
+
 static void accept_message(farspan_request *request, const struct envelope *envelope, const void *payload)
 {
     size_t len = fsp_min(envelope->len, request->capacity);
     request->info = describe(envelope, request->filter.index_of);
     request->source = envelope->source;
     request->serial = envelope->serial;
+    if (FSP_UNLIKELY(request->ferry || envelope->form & FERRIED) && len > 0) {
+        accept_ferried(request, envelope, payload, len);
+        return;
+    }
     if (envelope->form & BY_ADDRESS && len > 0) {
         uint64_t address;
         memcpy(&address, payload, sizeof address);
@@ -226,6 +244,7 @@ static void begin(farspan_request *request, enum fsp_request_kind kind, const st
 {
     fsp_request_init(request, kind, route->call, route->team->endpoint);
     request->need = fsp_route_need(route);
+    request->ferry = route->ferry;
     request->stirs = route->channel == FSP_CHANNEL_NONBLOCKING;
     request->filter = (struct fsp_filter){
         .context = context_of(route), .rank = route->peer, .tag = route->tag, .index_of = route->index_of};
@@ -262,7 +281,8 @@ void fsp_send_post(const struct fsp_route *route, const void *buffer, size_t len
 {
     struct fsp_endpoint *endpoint = route->team->endpoint;
     begin(request, FSP_REQUEST_SEND, route);
-    uint16_t form = (len > FSP_PAYLOAD_MAX ? BY_ADDRESS : 0) | (mode == FARSPAN_SEND_READY ? READY : 0);
+    uint16_t form = (len > FSP_PAYLOAD_MAX ? BY_ADDRESS : 0) | (mode == FARSPAN_SEND_READY ? READY : 0) |
+                    (route->ferry ? FERRIED : 0);
     uint64_t serial = 0;
     if (form || mode != FARSPAN_SEND_STANDARD) {
         fsp_spin_lock(&endpoint->lock);

@@ -1,6 +1,5 @@
 #include "runtime/departure.h"
 #include "runtime/gpu/team.h"
-#include "runtime/message/buffer.h"
 #include "runtime/transport/packet.h"
 
 farspan_status fsp_check_route(const struct fsp_route *route, bool receiving, const void *buffer, size_t len)
@@ -36,35 +35,26 @@ static farspan_status start_send(const struct fsp_route *route, const void *buff
         return status;
     if ((unsigned)mode > FARSPAN_SEND_BUFFERED)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: %d is not a farspan_send_mode", route->call, (int)mode);
-    struct fsp_stage stage = {0};
-    void *host = (void *)buffer;
-    if (fsp_may_stage(route->team) && route->peer != FARSPAN_NO_RANK &&
-        (status = fsp_stage_open(route->call, route->team, true, &host, len, &stage)) != FARSPAN_OK)
-        return status;
     if (route->peer != FARSPAN_NO_RANK && mode != FARSPAN_SEND_BUFFERED) {
-        fsp_send_post(route, host, len, mode, request);
-        request->stage = stage;
+        if (fsp_may_stage(route->team))
+            return fsp_send_post_staged(route, buffer, len, mode, request);
+        fsp_send_post(route, buffer, len, mode, request);
         return FARSPAN_OK;
     }
     post_nothing(route, FSP_REQUEST_SEND, request);
-    status = route->peer == FARSPAN_NO_RANK ? FARSPAN_OK : fsp_send_buffered(route, host, len);
-    if (stage.host)
-        (void)fsp_stage_close(route->call, &stage, 0);
-    return status;
+    return route->peer == FARSPAN_NO_RANK ? FARSPAN_OK : fsp_send_buffered_staged(route, buffer, len);
 }
 
 static farspan_status start_receive(const struct fsp_route *route, void *buffer, size_t capacity,
                                     farspan_request *request)
 {
     farspan_status status = fsp_check_route(route, true, buffer, capacity);
-    struct fsp_stage stage = {0};
     if (status == FARSPAN_OK && fsp_may_stage(route->team) && route->peer != FARSPAN_NO_RANK)
-        status = fsp_stage_open(route->call, route->team, false, &buffer, capacity, &stage);
+        return fsp_receive_post_staged(route, buffer, capacity, request);
     if (status == FARSPAN_OK && route->peer == FARSPAN_NO_RANK)
         post_nothing(route, FSP_REQUEST_RECEIVE, request);
     else if (status == FARSPAN_OK)
         fsp_receive_post(route, buffer, capacity, request);
-    request->stage = stage;
     return status;
 }
 

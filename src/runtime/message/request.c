@@ -2,6 +2,7 @@
 
 #include "runtime/collective/nonblocking.h"
 #include "runtime/departure.h"
+#include "runtime/gpu/ferry.h"
 #include "runtime/gpu/team.h"
 #include "runtime/message/match.h"
 #include "runtime/transport/packet.h"
@@ -71,14 +72,19 @@ static FSP_COLD farspan_status word_failure(farspan_request *request)
 
 static FSP_COLD farspan_status close_stage(farspan_request *request)
 {
-    bool arrived = request->status == FARSPAN_OK || request->status == FARSPAN_ERR_TRUNCATED;
+    farspan_status ferried = request->ferry ? fsp_ferry_close(request->ferry) : FARSPAN_OK;
+    request->ferry = NULL;
+    if (!request->stage.host)
+        return ferried;
+    bool arrived = ferried == FARSPAN_OK && (request->status == FARSPAN_OK || request->status == FARSPAN_ERR_TRUNCATED);
     size_t len = request->kind == FSP_REQUEST_RECEIVE ? request->info.length : SIZE_MAX;
-    return fsp_stage_close(request->call, &request->stage, arrived ? len : 0);
+    farspan_status copied = fsp_stage_close(request->call, &request->stage, arrived ? len : 0);
+    return ferried != FARSPAN_OK ? ferried : copied;
 }
 
 static farspan_status outcome(farspan_request *request, farspan_message_info *info)
 {
-    farspan_status copied = FSP_UNLIKELY(request->stage.host) ? close_stage(request) : FARSPAN_OK;
+    farspan_status copied = FSP_UNLIKELY(request->stage.host || request->ferry) ? close_stage(request) : FARSPAN_OK;
     if (info && (request->status == FARSPAN_OK || request->status == FARSPAN_ERR_TRUNCATED))
         *info = request->info;
     return FSP_LIKELY(request->status == FARSPAN_OK) ? copied : word_failure(request);

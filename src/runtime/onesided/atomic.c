@@ -1,6 +1,7 @@
 /* Every access is seq_cst, so atomics order the caller's other accesses and can wake a sleeping wait. */
 #include <farspan/atomic.h>
 
+#include "runtime/gpu/window.h"
 #include "runtime/onesided/access.h"
 #include "runtime/onesided/word.h"
 
@@ -41,6 +42,8 @@ farspan_status farspan_accumulate(int rank, void *dest, const void *src, size_t 
         (status = fsp_place_symmetric(__func__, rank, dest, len, &to)) != FARSPAN_OK ||
         (status = fsp_check_aligned(__func__, (uintptr_t)dest, farspan_type_size(type))) != FARSPAN_OK)
         return status;
+    if (fsp_on_device(src))
+        return fsp_device_accumulate(__func__, NULL, 0, to, src, count, type, op);
     return fsp_far_accumulate(__func__, to, src, count, type, op);
 }
 

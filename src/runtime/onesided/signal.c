@@ -1,6 +1,7 @@
 /* A signal is written and read with seq_cst: that publishes the data before it, and lets the waiter sleep safely. */
 #include <farspan/signal.h>
 
+#include "exec/gpu/gpu.h"
 #include "runtime/onesided/access.h"
 #include "runtime/onesided/word.h"
 #include "runtime/wait.h"
@@ -33,7 +34,7 @@ static FSP_INLINE farspan_status put_signal(const char *call, int rank, void *de
                                             uint64_t *signal, farspan_signal_op op, uint64_t value)
 {
     _Atomic uint64_t *target = fsp_locate_word(rank, signal, sizeof *signal);
-    void *data = len > 0 && src ? farspan_locate(rank, dest, len) : NULL;
+    void *data = len > 0 && fsp_is_surely_host(src) ? farspan_locate(rank, dest, len) : NULL;
     if (FSP_UNLIKELY(!target || (len > 0 && !data) || (unsigned)op > FARSPAN_SIGNAL_ADD))
         return put_signal_anywhere(call, rank, dest, src, len, signal, op, value);
     if (data)
