@@ -16,18 +16,27 @@ FARSPAN_BEGIN_DECLS
 
 /* Declares farspan_atomic_fetch_u64, farspan_atomic_set_u64, farspan_atomic_swap_u64, farspan_atomic_compare_swap_u64,
  * farspan_atomic_add_u64, farspan_atomic_and_u64, farspan_atomic_or_u64, farspan_atomic_xor_u64,
- * farspan_atomic_min_u64 and farspan_atomic_max_u64, and the same for i32, u32 and i64.
- * A compare-and-swap stores `value` only if the word equals `expected`, which `*old` then does too. */
+ * farspan_atomic_min_u64 and farspan_atomic_max_u64, and the same for i32, u32 and i64. */
 #define FARSPAN_DECLARE_ATOMICS(tag, T)                                                                                \
+    /** Reads the word into `*value`. */                                                                               \
     FARSPAN_API farspan_status farspan_atomic_fetch_##tag(int rank, const T *word, T *value);                          \
+    /** Stores `value` in the word. */                                                                                 \
     FARSPAN_API farspan_status farspan_atomic_set_##tag(int rank, T *word, T value);                                   \
+    /** Stores `value` in the word, and gives what it held. */                                                         \
     FARSPAN_API farspan_status farspan_atomic_swap_##tag(int rank, T *word, T value, T *old);                          \
+    /** Stores `value` only if the word equals `expected`, which `*old` then does too. */                              \
     FARSPAN_API farspan_status farspan_atomic_compare_swap_##tag(int rank, T *word, T expected, T value, T *old);      \
+    /** Adds `value` to the word. */                                                                                   \
     FARSPAN_API farspan_status farspan_atomic_add_##tag(int rank, T *word, T value, T *old);                           \
+    /** Keeps the bits that `value` has too. */                                                                        \
     FARSPAN_API farspan_status farspan_atomic_and_##tag(int rank, T *word, T value, T *old);                           \
+    /** Sets the bits that `value` has. */                                                                             \
     FARSPAN_API farspan_status farspan_atomic_or_##tag(int rank, T *word, T value, T *old);                            \
+    /** Flips the bits that `value` has. */                                                                            \
     FARSPAN_API farspan_status farspan_atomic_xor_##tag(int rank, T *word, T value, T *old);                           \
+    /** Keeps the lesser of the word and `value`. */                                                                   \
     FARSPAN_API farspan_status farspan_atomic_min_##tag(int rank, T *word, T value, T *old);                           \
+    /** Keeps the greater of the word and `value`. */                                                                  \
     FARSPAN_API farspan_status farspan_atomic_max_##tag(int rank, T *word, T value, T *old);
 FARSPAN_ATOMIC_TYPES(FARSPAN_DECLARE_ATOMICS)
 #undef FARSPAN_DECLARE_ATOMICS

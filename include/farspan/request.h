@@ -26,6 +26,7 @@ typedef struct {
 /** Says whether the request has finished, without waiting. `*finished` is written even if the operation failed. */
 FARSPAN_API farspan_status farspan_request_test(farspan_request **request, bool *finished, farspan_message_info *info);
 
+/** Waits until the request has finished. */
 FARSPAN_API farspan_status farspan_request_wait(farspan_request **request, farspan_message_info *info);
 
 /** Waits for one of the requests that are not NULL. `*index` says which, even if it failed, or is `count` if none. */

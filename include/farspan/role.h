@@ -35,6 +35,7 @@ FARSPAN_API farspan_status farspan_role_register(const char *name, const farspan
 /** The role of that name, or NULL. The queries below take NULL as an empty role. */
 FARSPAN_API farspan_role *farspan_role_find(const char *name);
 
+/** The name that the role was registered with. */
 FARSPAN_API const char *farspan_role_name(const farspan_role *role);
 
 /** Whether this rank has the role. */

@@ -17,6 +17,7 @@ typedef struct {
     ptrdiff_t dest_stride, src_stride;
 } farspan_dim;
 
+/** farspan_put() and farspan_get() for the section that the `ndims` entries of `dims` describe. */
 FARSPAN_API farspan_status farspan_put_strided(int rank, void *dest, const void *src, size_t block, int ndims,
                                                const farspan_dim *dims);
 FARSPAN_API farspan_status farspan_get_strided(int rank, void *dest, const void *src, size_t block, int ndims,

@@ -33,8 +33,10 @@ FARSPAN_API size_t farspan_window_size(const farspan_window *window, int rank);
 /** Where loads and stores reach `rank`'s part, or NULL. */
 FARSPAN_API void *farspan_window_pointer(const farspan_window *window, int rank);
 
+/** The team that the window was made over. */
 FARSPAN_API farspan_team *farspan_window_team(const farspan_window *window);
 
+/** Copies `len` bytes to or from `offset` in `rank`'s part. */
 FARSPAN_API farspan_status farspan_window_put(farspan_window *window, int rank, size_t offset, const void *src,
                                               size_t len);
 FARSPAN_API farspan_status farspan_window_get(farspan_window *window, int rank, size_t offset, void *dest, size_t len);
@@ -52,6 +54,7 @@ FARSPAN_API farspan_status farspan_window_put_strided(farspan_window *window, in
 FARSPAN_API farspan_status farspan_window_get_strided(farspan_window *window, int rank, size_t offset, void *dest,
                                                       size_t block, int ndims, const farspan_dim *dims);
 
+/** farspan_accumulate(), farspan_atomic_fetch_op() and farspan_atomic_compare_swap() at `offset` in `rank`'s part. */
 FARSPAN_API farspan_status farspan_window_accumulate(farspan_window *window, int rank, size_t offset, const void *src,
                                                      size_t count, farspan_type type, farspan_op op);
 FARSPAN_API farspan_status farspan_window_fetch_op(farspan_window *window, int rank, size_t offset, farspan_type type,
