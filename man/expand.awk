@@ -6,6 +6,7 @@
 #     .commands PROGRAM   a section with both for each command that `PROGRAM --help` lists
 #
 # In that help, "Words:" is a heading, and "  NAME  text" an entry, which goes on in lines that are indented further.
+# Indented lines that follow a heading are commands to type, if the first starts in lower case.
 
 function escaped(text,    out, c, i) {
     for (i = 1; i <= length(text); i++) {
@@ -43,7 +44,7 @@ function enter(kind, request) {
     block = kind
 }
 
-function print_help(command,    lines, count, i, line, text, in_examples) {
+function print_help(command,    lines, count, i, line, text) {
     count = read_help(command, lines)
     for (i = 2; i <= count; i++) {
         text = line = lines[i]
@@ -52,15 +53,14 @@ function print_help(command,    lines, count, i, line, text, in_examples) {
             if (block != "heading")
                 enter("none")
         } else if (line ~ /^[A-Z][^.]*:$/ && lines[i - 1] == "") {
-            in_examples = line ~ /[Ee]xample/
             enter("heading")
             print ".SS " escaped(substr(line, 1, length(line) - 1))
-        } else if (line ~ /^ / && in_examples) {
-            enter("example", ".EX")
-            print escaped(substr(line, 3))
         } else if (line ~ /^  [^ ]/ && match(text, /  +/)) {
             enter("entry", ".TP")
             print "\\fB" escaped(substr(text, 1, RSTART - 1)) "\\fR\n" escaped(substr(text, RSTART + RLENGTH))
+        } else if (line ~ /^  [a-z]/ && block == "heading" || line ~ /^ / && block == "example") {
+            enter("example", ".EX")
+            print escaped(substr(line, 3))
         } else {
             if (line !~ /^   / || block != "entry")
                 enter("paragraph", ".PP")

@@ -7,11 +7,12 @@ A block whose paragraph ends with "Save ... as `NAME`:" is a file. Every other b
 import os
 import re
 import shlex
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from jobs import BUILD, SOURCE, execute
+from jobs import BUILD, SOURCE, TIME_LIMIT, started
 from markdown_it import MarkdownIt
 
 START = SOURCE / "docs" / "start"
@@ -59,7 +60,9 @@ def shows(shown, printed):
 
 
 def run_here(command, env):
-    return execute(*command, env=env)
+    with started(*command, env=env) as process:
+        streams = process.communicate(timeout=5 * TIME_LIMIT)  # A page is several jobs.
+    return subprocess.CompletedProcess(command, process.returncode, *streams)
 
 
 def follow(page, tmp_path, env=None, run=run_here):

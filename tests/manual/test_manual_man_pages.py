@@ -35,6 +35,12 @@ def test_a_page_has_all_of_its_commands_help_and_no_fault(command):
             assert words(line) in page
 
 
+@pytest.mark.parametrize("command", ["farspan", "farspan-match"])
+def test_examples_keep_their_lines(command):
+    examples = re.findall(r"^  (farspan.*)", printed(command, "--help"), re.MULTILINE)
+    assert examples and set(examples) <= {line.strip() for line in printed("man", command).splitlines()}
+
+
 def test_a_wrappers_page_is_found_only_with_the_wrapper():
     assert printed("man", "--where", "oshrun").startswith(str(WRAPPERS.parent))
     assert str(PREFIX) not in execute("man", "--where", "oshrun", env=WITH_WRAPPERS | INSTALLED).stdout
