@@ -58,9 +58,9 @@ function print_help(command,    lines, count, i, line, text) {
         } else if (line ~ /^  [^ ]/ && match(text, /  +/)) {
             enter("entry", ".TP")
             print "\\fB" escaped(substr(text, 1, RSTART - 1)) "\\fR\n" escaped(substr(text, RSTART + RLENGTH))
-        } else if (line ~ /^  [a-z]/ && block == "heading" || line ~ /^ / && block == "example") {
+        } else if (line ~ /^ +[a-z]/ && block == "heading" || line ~ /^ / && block == "example") {
             enter("example", ".EX")
-            print escaped(substr(line, 3))
+            print escaped(text)
         } else {
             if (line !~ /^   / || block != "entry")
                 enter("paragraph", ".PP")

@@ -37,7 +37,7 @@ def test_a_page_has_all_of_its_commands_help_and_no_fault(command):
 
 @pytest.mark.parametrize("command", ["farspan", "farspan-match"])
 def test_examples_keep_their_lines(command):
-    examples = re.findall(r"^  (farspan.*)", printed(command, "--help"), re.MULTILINE)
+    examples = re.findall(r"^ +(farspan.*)", printed(command, "--help"), re.MULTILINE)
     assert examples and set(examples) <= {line.strip() for line in printed("man", command).splitlines()}
 
 
