@@ -3,6 +3,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 600
 
 VENV := $(BUILD)/venv
 comma := ,
@@ -101,6 +102,16 @@ bench-cluster: set-up-test all
 test-package: set-up-test
 	@$(call configure,$(BUILD))
 	$(VENV)/bin/python $(pytest) --dist loadgroup -m package tests/install
+
+fuzz: set-up-clang
+	@$(call configure,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang $(call sanitized,address$(comma)undefined$(comma)fuzzer-no-link))
+	@$(call compile,$(BUILD)/fuzz,fuzz)
+	$(VENV)/bin/python tests/fuzz/fuzz.py $(BUILD)/fuzz/tests/fuzz $(BUILD)/fuzz/runs --seconds $(FUZZ_SECONDS)
+
+soak: set-up-test all
+	FARSPAN_TEST_STEPS=10000 FARSPAN_TEST_KILLS=1000 \
+		$(VENV)/bin/python -m pytest -s tests/hardening/test_soak.py tests/hardening/test_kills.py
+	$(VENV)/bin/python tests/match/soak.py
 
 docs: set-up-test
 	@$(call configure,$(BUILD))
