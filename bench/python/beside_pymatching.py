@@ -6,9 +6,11 @@ S(d, r, p) is Stim's rotated surface-code memory with distance d, r rounds and a
 import argparse
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,9 @@ import sinter
 import stim
 
 import farspan
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "match"))
+from workloads import surface
 
 LIBRARIES = farspan, pymatching
 BATCHES = {  # The shots of each input.
@@ -33,15 +38,7 @@ BATCHES = {  # The shots of each input.
 class Sample:
     def __init__(self, distance: int, rounds: int, noise: float, shots: int) -> None:
         self.name = f"S({distance},{rounds},{noise})"
-        self.circuit = stim.Circuit.generated(
-            "surface_code:rotated_memory_x",
-            distance=distance,
-            rounds=rounds,
-            after_clifford_depolarization=noise,
-            before_round_data_depolarization=noise,
-            before_measure_flip_probability=noise,
-            after_reset_flip_probability=noise,
-        )
+        self.circuit = surface(distance, rounds, noise)
         self.model = self.circuit.detector_error_model(decompose_errors=True)
         self.packed = self.circuit.compile_detector_sampler(seed=1).sample(shots, bit_packed=True)
 

@@ -20,6 +20,7 @@ NUMBERS = words("0|1|2|33|255|65536|2147483647|2147483648|4294967296|10000000000
 SPACES = words(" |\t|\n|\r|\r\n|\xef\xbb\xbf|\xff\xfe")
 
 MODELS = [
+    "",
     "error(0.1) D0 L0\nerror(0.2) D0 D1\nerror(0.7) D1 D2 ^ D3 L1\nerror(0.5) D2 D3\nerror(0.3) D3 D3\n",
     "# A chain\r\nERROR[tag](1e-3) d0\r\ndetector(1, , 3) D1\r\nlogical_observable L70\r\nerror(.25) D0 D1 D2 L69",
     "error(0.1) D0\nrepeat 40 {\n error(0.1) D0 D1\n error(0.01) D0 D2 ^ D1 L0\n error(0.02) D1 D3\n"
@@ -31,8 +32,8 @@ MODELS = [
     "error(0.1) D0 D1000000\nrepeat 1000000 {\nerror(0.1) D0 D1\ndetector(0) D0\nshift_detectors(1) 1\n}\n",
 ]
 MODEL_WORDS = words(
-    "error(|error(0.1) D0 D1\n|detector(|detector(1, 2) D1\n|logical_observable L|shift_detectors|shift_detectors(1) 1\n"
-    "|repeat |repeat 3 {\n| {\n|}\n| ^ | D| L|(|)|,|[|]|#|0.5|0.9|1e-300|1e308|nan|inf|e-"
+    "error(|error(0.1) D0 D1\n|detector(|detector(1, 2) D1\n|logical_observable L|shift_detectors"
+    "|shift_detectors(1) 1\n|repeat |repeat 3 {\n| {\n|}\n| ^ | D| L|(|)|,|[|]|#|0.5|0.9|1e-300|1e308|nan|inf|e-"
 )
 
 

@@ -1,14 +1,12 @@
 """Each fuzz target gets its seeds, and seeded mutations of them. This needs no libFuzzer; `make fuzz` goes further."""
 
-import os
 import random
 import subprocess
-from pathlib import Path
 
 import pytest
 from fuzz_inputs import TARGETS
+from jobs import BUILD
 
-BUILD = Path(os.environ.get("FARSPAN_BUILD_DIR") or Path(__file__).resolve().parents[2] / "build").resolve()
 MUTANTS = 200
 
 

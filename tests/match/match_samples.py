@@ -46,7 +46,13 @@ class Sample:
 
 
 def memory_experiment(
-    folder: Path, distance: int, rounds: int, noise: float, shots: int, task: str = "surface_code:rotated_memory_x"
+    folder: Path,
+    distance: int,
+    rounds: int,
+    noise: float,
+    shots: int,
+    task: str = "surface_code:rotated_memory_x",
+    seed: int | None = None,
 ) -> Sample:
     circuit = stim.Circuit.generated(
         task,
@@ -59,7 +65,8 @@ def memory_experiment(
     )
     dem = circuit.detector_error_model(decompose_errors=True)
     dem.to_file(folder / "model.dem")
-    events, observables = circuit.compile_detector_sampler(seed=distance).sample(shots, separate_observables=True)
+    sampler = circuit.compile_detector_sampler(seed=distance if seed is None else seed)
+    events, observables = sampler.sample(shots, separate_observables=True)
     b8 = write_shots(folder / "events.b8", "b8", events)
     return Sample(circuit, dem, folder / "model.dem", b8, events, observables)
 

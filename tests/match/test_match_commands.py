@@ -116,6 +116,12 @@ def test_help_is_printed_once(name):
     assert (outcome.status, outcome.stdout.count(b"--enable_correlations")) == (0, 1)
 
 
+def test_help_needs_no_job(monkeypatch):
+    monkeypatch.setenv("FARSPAN_HEAP_SIZE", "much")
+    assert "FARSPAN_HEAP_SIZE" in run("predict", "--dem", "model.dem").stderr
+    assert run("predict", "--help").stdout.startswith(b"usage: farspan-match predict")
+
+
 def test_the_example_in_the_help_works_as_typed(tmp_path, monkeypatch, short):
     monkeypatch.chdir(tmp_path)
     short.circuit.to_file("circuit.stim")

@@ -5,6 +5,7 @@ import pymatching
 import pytest
 from match_cli import FORMATS, decode, run
 from match_samples import as_lines, memory_experiment, write_shots
+from soak import check_batch
 
 EXPERIMENTS = [
     ("surface_code:rotated_memory_x", 5, 5, 0.001, 3000),
@@ -52,6 +53,11 @@ def test_every_split_gets_pymatchings_weights(tmp_path, task, distance, rounds, 
     for ranks, flags in SPLITS[::3] + SPLITS[-1:]:  # Without weights, events that cannot matter are skipped.
         plain = run("predict", "--dem", sample.model, "--in", sample.b8, *flags, ranks=ranks)
         assert agreement(plain.stdout.decode().split(), predictions) >= 0.98
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_little_of_the_soak(tmp_path, seed):
+    assert check_batch(seed, 100, tmp_path) is None
 
 
 @pytest.mark.parametrize(("ranks", "flags"), [(0, ["--verify"]), (0, []), (2, ["--rounds_per_partition", 2])])

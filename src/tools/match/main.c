@@ -38,6 +38,15 @@ static int complain(void)
     return EXIT_FAILURE;
 }
 
+/* A job may fail to start where the user only asks for help, as in a shell of srun's. */
+static int describe_or_complain(int argc, char **argv)
+{
+    struct options options;
+    if (options_parse(argc, argv, &options) || !(options.help || options.version) || describe_program(&options))
+        return complain();
+    return EXIT_SUCCESS;
+}
+
 static void *discard_input(void *unused)
 {
     char bytes[1 << 14];
@@ -63,7 +72,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (farspan_init())
-        return complain();
+        return describe_or_complain(argc, argv);
     keep_srun_going();
     bool unmatched = false;
     farspan_status status = run_command(argc, argv, &unmatched);
