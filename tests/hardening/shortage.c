@@ -1,10 +1,10 @@
-/* Fails each allocation of each script in turn, on the first rank and on the last, alone and with all later ones.
+/* Fails each allocation of each script in turn on the rank VICTIM: that one alone, or all from there on.
  *
- *     farspan run -n RANKS shortage
+ *     farspan run -n RANKS shortage VICTIM once|lasting
  *
  * A call that fails must blame the shortage, and must work once that is over. A collective must fail on all ranks or on
  * none. No mapping, descriptor, thread or heap block may be left, and AddressSanitizer looks for the rest. Each trial
- * is announced as "SCRIPT SERIES NUMBER". */
+ * is announced as "SCRIPT NUMBER". */
 #include "checks.h"
 
 #include "base/shortage.test.h"
@@ -241,8 +241,8 @@ static void run_collectives(void)
     CHECK(in[size * SHORT - 1] == farspan_size() - 1);
 }
 
-/* A series without a script starves initialisation. */
-static const struct {
+/* The one with nothing to run starves initialisation. */
+static const struct script {
     const char *name;
     void (*run)(void);
 } scripts[] = {{"init", NULL},
@@ -256,8 +256,6 @@ static const struct {
                {"messages", pass_messages},
                {"handlers", call_a_handler},
                {"collectives", run_collectives}};
-
-enum { LASTING = 1, ON_LAST_RANK = 2, SERIES_PER_SCRIPT = 4 };
 
 static int count_entries(const char *path)
 {
@@ -285,23 +283,21 @@ static long launcher_number(const char *name, long alone)
 }
 
 /* Returns whether any allocation failed. */
-static bool run_trial(long series, long number)
+static bool run_trial(const struct script *script, long number, bool starved, bool lasting)
 {
-    void (*script)(void) = scripts[series / SERIES_PER_SCRIPT].run;
-    long victim = series & ON_LAST_RANK ? launcher_number(FSP_ENV_SIZE, 1) - 1 : 0;
-    bool starved = launcher_number(FSP_ENV_RANK, 0) == victim;
     int descriptors = count_entries("/proc/self/fd");
     memset(&trial, 0, sizeof trial);
-    if (script)
+    if (script->run)
         MUST(farspan_init());
     if (starved) {
-        printf("%s %ld %ld\n", scripts[series / SERIES_PER_SCRIPT].name, series, number);
+        printf("%s %ld\n", script->name, number);
         fflush(stdout);
-        (series & LASTING ? fail_allocations_from : fail_allocation)(number);
+        (lasting ? fail_allocations_from : fail_allocation)(number);
     }
-    if (script)
-        script();
-    for (int attempt = 0; !script && is_refused(farspan_init(), attempt, false, "farspan_init()", __LINE__); attempt++)
+    if (script->run)
+        script->run();
+    for (int attempt = 0; !script->run && is_refused(farspan_init(), attempt, false, "farspan_init()", __LINE__);
+         attempt++)
         check_nothing_left(descriptors);
     trial.met |= allocation_failed();
 
@@ -315,11 +311,17 @@ static bool run_trial(long series, long number)
     return any[0];
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc != 3) {
+        fputs("usage: shortage VICTIM once|lasting\n", stderr);
+        return 2;
+    }
     CHECK(launcher_number(FSP_ENV_SIZE, 1) <= MOST_RANKS);
-    for (long series = 0; series < (long)LENGTH_OF(scripts) * SERIES_PER_SCRIPT; series++)
-        for (long number = 0; run_trial(series, number);)
+    bool starved = launcher_number(FSP_ENV_RANK, 0) == number_argument(argv[1]);
+    bool lasting = strcmp(argv[2], "lasting") == 0;
+    for (const struct script *script = scripts; script < scripts + LENGTH_OF(scripts); script++)
+        for (long number = 0; run_trial(script, number, starved, lasting);)
             number++;
     return 0;
 }

@@ -7,6 +7,8 @@ import pytest
 from hardening import PROGRAMS, as_stranger, permitted, with_own_shm
 from jobs import BUILD, FARSPAN, execute, needs_plain_build, output_of, started
 
+pytestmark = pytest.mark.unsanitized
+
 MIB = 1 << 20
 RING = BUILD / "examples" / "ring"
 SHARED_DATA = BUILD / "examples" / "shared_data"
