@@ -4,6 +4,4 @@ target_sources(farspan_match_objects PRIVATE answer.c deal.c decoder.c family.c 
 farspan_add_unit_test(decoder.test.c LIBRARIES farspan_match_objects)
 farspan_add_unit_test(stream.test.c LIBRARIES farspan_match_objects)
 farspan_add_unit_test(threads.test.c LIBRARIES farspan_match_objects LABELS threads)
-farspan_add_unit_test(failure.test.c RANKS 3
-    LIBRARIES farspan_match_objects -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
-)
+farspan_add_unit_test(failure.test.c RANKS 3 LIBRARIES farspan_match_objects farspan-shortage)

@@ -2,42 +2,11 @@
  * AddressSanitizer finds what a failure leaks. */
 #include "match/decode/samples.test.h"
 
-#include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "base/shortage.test.h"
 #include "farspan.h"
-
-#define NEVER (-1)
-
-/* Relaxed throughout: the count publishes nothing. */
-static atomic_long allocations_left = NEVER;
-
-static bool may_allocate(void)
-{
-    return atomic_fetch_sub_explicit(&allocations_left, 1, memory_order_relaxed) != 0;
-}
-
-/* The linker sends calls here. Defines __wrap_malloc, __wrap_calloc, __wrap_realloc and __wrap_aligned_alloc. */
-#define WRAP(name, parameters, arguments)                                                                              \
-    void *__real_##name parameters;                                                                                    \
-    FARSPAN_API void *__wrap_##name parameters                                                                         \
-    {                                                                                                                  \
-        return may_allocate() ? __real_##name arguments : NULL;                                                        \
-    }
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *old, size_t size), (old, size))
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-
-static void fail_allocation(long number)
-{
-    atomic_store_explicit(&allocations_left, number, memory_order_relaxed);
-}
-
-/* Lets all further allocations succeed, and tells whether the one that was to fail was reached. */
-static bool allocation_failed(long number)
-{
-    return atomic_exchange_explicit(&allocations_left, NEVER, memory_order_relaxed) < 0 && number != NEVER;
-}
 
 static bool on_any_rank(bool condition)
 {
@@ -64,11 +33,10 @@ static void starve_decoder(const farspan_graph *graph, farspan_decoder_options o
         farspan_batch batch = {MOST_SHOTS,  (detectors + 7) / 8, shots, .predictions = got.predictions,
                                got.weights, got.unmatched};
         farspan_decoder *decoder = NULL;
-        long number = farspan_rank() == victim ? failures : NEVER;
-        fail_allocation(number);
+        fail_allocation(farspan_rank() == victim ? failures : NO_ALLOCATION);
         farspan_status status = farspan_decoder_create(graph, &options, &decoder);
         status = status ? status : farspan_decoder_decode(decoder, &batch);
-        failed = on_any_rank(allocation_failed(number));
+        failed = on_any_rank(allocation_failed());
         assert_int_equal(status, failed ? FARSPAN_ERR_NOMEM : FARSPAN_OK);
         if (decoder) {
             ASSERT_OK(farspan_decoder_decode(decoder, &batch));
@@ -89,6 +57,7 @@ static void a_decoder_outlives_the_failure_of_any_allocation(void **state)
     farspan_graph *wide = sample_graph(70, (farspan_graph_options){.correlations = true, .use_axis = true});
     int last = farspan_size() - 1;
     starve_decoder(plain, (farspan_decoder_options){.across_ranks = true}, 0);
+    starve_decoder(wide, (farspan_decoder_options){pool, true, .verify = true}, last);
     starve_decoder(plain, (farspan_decoder_options){pool, true, .rounds_per_partition = 1}, last);
     starve_decoder(wide, (farspan_decoder_options){NULL, true, .rounds_per_partition = 2, .verify = true}, 0);
     farspan_graph_destroy(wide);
@@ -110,7 +79,7 @@ static void a_single_shot_outlives_the_failure_of_any_allocation(void **state)
         ASSERT_OK(farspan_decoder_create(graph, &options, &decoder));
         fail_allocation(failures);
         farspan_status status = farspan_decoder_solve(decoder, events, count, NULL, 0, &solution);
-        failed = allocation_failed(failures);
+        failed = allocation_failed();
         assert_int_equal(status, failed ? FARSPAN_ERR_NOMEM : FARSPAN_OK);
         ASSERT_OK(farspan_decoder_solve(decoder, events, count, NULL, 0, &solution));
         assert_true(solution->matched);
@@ -137,8 +106,9 @@ static void a_stream_that_runs_out_of_memory_starts_a_new_shot(void **state)
                                 "detector(0) D0\nshift_detectors(1) 1\n}\n";
     seed_with(1);
     uint8_t *shot = random_shots(8 * BYTES, 1);
-    for (int open_ended = 0; open_ended < 2; open_ended++) {
-        farspan_graph *graph = graph_of_text(chain, (farspan_graph_options){.open_ended = open_ended});
+    const farspan_graph_options kinds[] = {{0}, {.open_ended = true}, {.correlations = true}};
+    for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++) {
+        farspan_graph *graph = graph_of_text(chain, kinds[k]);
         struct answers expected = decode_with(graph, (farspan_decoder_options){0}, shot, 1);
         long failures = 0;
         for (bool failed = true; failed; failures += failed) {
@@ -147,7 +117,7 @@ static void a_stream_that_runs_out_of_memory_starts_a_new_shot(void **state)
             fail_allocation(failures);
             farspan_status status = farspan_stream_create(graph, &(farspan_stream_options){300, true}, &stream);
             status = status ? status : stream_shot(stream, shot, BYTES, &result);
-            failed = allocation_failed(failures);
+            failed = allocation_failed();
             assert_int_equal(status, failed ? FARSPAN_ERR_NOMEM : FARSPAN_OK);
             if (stream) {
                 ASSERT_OK(stream_shot(stream, shot, BYTES, &result));
@@ -159,6 +129,99 @@ static void a_stream_that_runs_out_of_memory_starts_a_new_shot(void **state)
         farspan_graph_destroy(graph);
     }
     free(shot);
+}
+
+static farspan_status measure_gaps(const farspan_graph *graph, farspan_executor *pool, int64_t gaps[2])
+{
+    static const uint8_t shots[2] = {1, 6};
+    farspan_gap_finder *finder = NULL;
+    farspan_status status = farspan_gap_finder_create(graph, &finder);
+    status = status ? status : farspan_gap_finder_measure(finder, pool, &(farspan_batch){2, 1, .events = shots}, gaps);
+    farspan_gap_finder_destroy(finder);
+    return status;
+}
+
+static void gaps_report_the_failure_of_any_allocation(void **state)
+{
+    (void)state;
+    farspan_executor *pool = NULL;
+    ASSERT_OK(farspan_executor_create_pool(2, &pool));
+    farspan_graph *graph = graph_of_text("error(0.1) D0 L0\nerror(0.2) D0 D1\nerror(0.7) D1 D2\nerror(0.1) D2\n"
+                                         "error(0.1) D3 L1\nerror(0.2) D3 D4\nerror(0.3) D4\n",
+                                         (farspan_graph_options){0});
+    int64_t expected[2], got[2];
+    ASSERT_OK(measure_gaps(graph, NULL, expected));
+    long failures = 0;
+    for (bool failed = true; failed; failures += failed) {
+        fail_allocation(failures);
+        farspan_status status = measure_gaps(graph, pool, got);
+        failed = allocation_failed();
+        assert_int_equal(status, failed ? FARSPAN_ERR_NOMEM : FARSPAN_OK);
+    }
+    assert_memory_equal(got, expected, sizeof got);
+    assert_true(failures > 20);
+    farspan_graph_destroy(graph);
+    farspan_executor_destroy(pool);
+}
+
+static void sharing_a_graph_fails_on_all_ranks_if_any_allocation_fails_on_one(void **state)
+{
+    (void)state;
+    farspan_graph *graph = sample_graph(3, (farspan_graph_options){0});
+    for (int victim = 0; victim < farspan_size(); victim++) {
+        long failures = 0;
+        for (bool failed = true; failed; failures += failed) {
+            farspan_graph *shared = NULL;
+            fail_allocation(farspan_rank() == victim ? failures : NO_ALLOCATION);
+            farspan_status status = farspan_graph_share(graph, &shared);
+            failed = on_any_rank(allocation_failed());
+            assert_int_equal(status, failed ? FARSPAN_ERR_NOMEM : FARSPAN_OK);
+            farspan_graph_destroy(shared);
+        }
+        assert_true(failures > 0);
+    }
+    farspan_graph_destroy(graph);
+}
+
+enum { FILE_SHOTS = 64 };
+
+/* Writes shots of one byte, and reads the first back as a piece. */
+static farspan_status write_and_read(farspan_shot_format format, const uint8_t shots[FILE_SHOTS], uint8_t *first)
+{
+    const farspan_shot_layout layout = {format, .detectors = 8};
+    int fd = memfd_create("shots", MFD_CLOEXEC);
+    farspan_shot_writer *writer = NULL;
+    farspan_shot_reader *reader = NULL;
+    farspan_shot_piece piece = {0};
+    farspan_status status = farspan_shot_writer_attach(fd, "shots", &layout, &writer);
+    status = status ? status : farspan_shot_writer_write(writer, shots, FILE_SHOTS);
+    farspan_status closed = farspan_shot_writer_close(writer);
+    status = status ? status : closed;
+    assert_int_equal(lseek(fd, 0, SEEK_SET), 0);
+    status = status ? status : farspan_shot_reader_attach(fd, "shots", &layout, &reader);
+    status = status ? status : farspan_shot_reader_read_piece(reader, &piece);
+    *first = piece.bits ? piece.bits[0] : 0;
+    farspan_shot_reader_close(reader);
+    close(fd);
+    return status;
+}
+
+static void readers_and_writers_report_the_failure_of_any_allocation(void **state)
+{
+    (void)state;
+    const uint8_t shots[FILE_SHOTS] = {0x91, 2, 3};
+    for (farspan_shot_format format = 0; farspan_shot_format_name(format); format++) {
+        uint8_t first = 0;
+        long failures = 0;
+        for (bool failed = true; failed; failures += failed) {
+            fail_allocation(failures);
+            farspan_status status = write_and_read(format, shots, &first);
+            failed = allocation_failed();
+            assert_int_equal(status, failed ? FARSPAN_ERR_NOMEM : FARSPAN_OK);
+        }
+        assert_int_equal(first, shots[0]);
+        assert_true(failures >= 3);
+    }
 }
 
 /* Shots whose first third is all events, each beside the boundary. Three of them fill rank 0's first store. */
@@ -234,6 +297,9 @@ int main(void)
         cmocka_unit_test(a_decoder_outlives_the_failure_of_any_allocation),
         cmocka_unit_test(a_single_shot_outlives_the_failure_of_any_allocation),
         cmocka_unit_test(a_stream_that_runs_out_of_memory_starts_a_new_shot),
+        cmocka_unit_test(gaps_report_the_failure_of_any_allocation),
+        cmocka_unit_test(sharing_a_graph_fails_on_all_ranks_if_any_allocation_fails_on_one),
+        cmocka_unit_test(readers_and_writers_report_the_failure_of_any_allocation),
         cmocka_unit_test(shots_that_fill_the_store_are_decoded_again_and_counted_once),
         cmocka_unit_test(a_full_store_does_not_hide_a_failed_read),
     };

@@ -10,5 +10,4 @@ foreach(suite edges plan rounds rows stretch)
     farspan_add_unit_test(${suite}.test.c LIBRARIES farspan_graph_testing farspan_match_objects)
 endforeach()
 farspan_add_unit_test(share.test.c LIBRARIES farspan_graph_testing farspan_match_objects RANKS 3)
-farspan_add_unit_test(build.test.c LIBRARIES farspan_graph_testing farspan_match_objects
-                                             -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)
+farspan_add_unit_test(build.test.c LIBRARIES farspan_graph_testing farspan_match_objects farspan-shortage)

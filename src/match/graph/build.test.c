@@ -1,24 +1,6 @@
 /* Every allocation of the parser and the builder fails in turn. AddressSanitizer finds what a failure leaks. */
+#include "base/shortage.test.h"
 #include "match/graph/testing/sample.h"
-
-static long allocations_left = -1;
-
-static bool may_allocate(void)
-{
-    return allocations_left < 0 || allocations_left-- > 0;
-}
-
-/* The linker sends calls here. Defines __wrap_malloc, __wrap_calloc, __wrap_realloc and __wrap_aligned_alloc. */
-#define WRAP(name, parameters, arguments)                                                                              \
-    void *__real_##name parameters;                                                                                    \
-    FARSPAN_API void *__wrap_##name parameters                                                                         \
-    {                                                                                                                  \
-        return may_allocate() ? __real_##name arguments : NULL;                                                        \
-    }
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *old, size_t size), (old, size))
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 
 static farspan_status use_everything(const farspan_graph_options *options)
 {
@@ -50,11 +32,9 @@ static void running_out_of_memory_is_reported_wherever_it_happens(void **state)
     const farspan_graph_options cases[] = {{.correlations = true, .open_ended = true}, {.use_axis = true}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         for (long n = 0;; n++) {
-            allocations_left = n;
+            fail_allocation(n);
             farspan_status status = use_everything(&cases[i]);
-            bool failed = allocations_left < 0;
-            allocations_left = -1;
-            if (!failed) {
+            if (!allocation_failed()) {
                 assert_ok(status);
                 assert_true(n > 50);
                 break;
