@@ -17,9 +17,9 @@ struct fsp_peer {
     struct fsp_mailbox *mailbox;          /* NULL on another node. */
     uint64_t heap_address, local_address; /* Its own addresses for its heaps. Known only in a job with an engine. */
     _Atomic int announced;                /* A farspan_rank_state, from another node. Accessed with seq_cst. */
-    /* For a quiet (transport/flush.c): packets that await no answer, how many of them have taken effect, and transfers
-     * under way that nobody waits for. */
-    _Atomic uint64_t sent, confirmed;
+    /* For a quiet (transport/flush.c): packets that await no answer, how many of them a confirmation has been asked for
+     * and given for, and transfers under way that nobody waits for. */
+    _Atomic uint64_t sent, asked, confirmed;
     _Atomic size_t under_way;
     struct fsp_completion implicit;
 };

@@ -3,6 +3,7 @@
 #include "base/reserve.h"
 #include "runtime/gpu/ferry.h"
 #include "runtime/memory/segment.h"
+#include "runtime/message/offer.h"
 
 #include <stdlib.h>
 
@@ -19,7 +20,8 @@ struct envelope {
 enum {
     BY_ADDRESS = 1, /* The payload is the data's address. */
     READY = 2,
-    FERRIED = 4, /* That address is a ferry's. */
+    FERRIED = 4,      /* That address is a ferry's. */
+    TICKET_SHIFT = 8, /* Above the flags is the ticket of an offer, or 0. */
 };
 
 struct fsp_arrival {
@@ -100,6 +102,15 @@ static void finish_receive(struct fsp_completion *completion)
     fsp_request_complete(request, request->info.length > request->capacity ? FARSPAN_ERR_TRUNCATED : FARSPAN_OK);
 }
 
+static void finish_offered_receive(struct fsp_completion *completion)
+{
+    farspan_request *request = FSP_CONTAINER(completion, farspan_request, completion);
+    struct fsp_packet matched = {.kind = FSP_PACKET_MATCHED, .flags = FSP_LAZY, .word = {request->serial}};
+    fsp_packet_answer(request->source, &matched, NULL, 0);
+    request->serial = 0;
+    finish_receive(completion);
+}
+
 static farspan_message_info describe(const struct envelope *envelope, const int *index_of)
 {
     return (farspan_message_info){
@@ -124,6 +135,12 @@ static void accept_message(farspan_request *request, const struct envelope *enve
     request->info = describe(envelope, request->filter.index_of);
     request->source = envelope->source;
     request->serial = envelope->serial;
+    if (FSP_UNLIKELY(envelope->form >> TICKET_SHIFT)) {
+        request->completion.finish = finish_offered_receive;
+        atomic_store_explicit(&request->server, envelope->source, memory_order_seq_cst); /* See `server`. */
+        fsp_offer_take(envelope->form >> TICKET_SHIFT, request);
+        return;
+    }
     if (FSP_UNLIKELY(request->ferry || envelope->form & FERRIED) && len > 0) {
         accept_ferried(request, envelope, payload, len);
         return;
@@ -283,6 +300,9 @@ void fsp_send_post(const struct fsp_route *route, const void *buffer, size_t len
     begin(request, FSP_REQUEST_SEND, route);
     uint16_t form = (len > FSP_PAYLOAD_MAX ? BY_ADDRESS : 0) | (mode == FARSPAN_SEND_READY ? READY : 0) |
                     (route->ferry ? FERRIED : 0);
+    int target = route->team->members[route->peer];
+    int ticket = form == BY_ADDRESS && endpoint == &fsp_endpoint ? fsp_offer_reserve(target, len) : 0;
+    form |= (uint16_t)(ticket << TICKET_SHIFT);
     uint64_t serial = 0;
     if (form || mode != FARSPAN_SEND_STANDARD) {
         fsp_spin_lock(&endpoint->lock);
@@ -293,7 +313,9 @@ void fsp_send_post(const struct fsp_route *route, const void *buffer, size_t len
     }
     if (dispatch(route, buffer, len, form, serial) != FARSPAN_OK) {
         fsp_withdraw(request);
-        fsp_request_lose(request, route->team->members[route->peer]);
+        fsp_request_lose(request, target);
+    } else if (ticket) {
+        fsp_offer_start(ticket, target, buffer, len, serial);
     } else if (!serial) {
         fsp_request_set_done(request);
     }

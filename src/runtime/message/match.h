@@ -1,7 +1,7 @@
 /* Sending and receiving, for the public calls and for the collectives. Arguments have been checked.
  *
  * A short message travels with its envelope. A long one stays where it is until a receive matches it, and the receiver
- * then gets it from there. A sender that has to know is told of the match. */
+ * then gets it from there. A sender that has to know is told of the match. See also offer.h. */
 #ifndef FSP_RUNTIME_MESSAGE_MATCH_H
 #define FSP_RUNTIME_MESSAGE_MATCH_H
 

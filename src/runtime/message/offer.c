@@ -1,5 +1,6 @@
 #include "runtime/message/offer.h"
 
+#include "runtime/gpu/ferry.h"
 #include "runtime/transport/packet.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@ static struct offer {
     struct fsp_completion taken;
 } offers[FSP_ENGINE_TICKETS];
 
-/* Stands in for a buffer that is too short, as an engine delivers all of a message or none. */
+/* Stands in for a buffer that is too short, as an engine delivers all of a message or none, or on a device. */
 struct overflow {
     struct fsp_completion filled;
     farspan_request *request;
@@ -57,6 +58,12 @@ static void finish_overflow(struct fsp_completion *completion)
 {
     struct overflow *overflow = FSP_CONTAINER(completion, struct overflow, filled);
     farspan_request *request = overflow->request;
+    if (request->ferry) { /* It copies to the device at once, and finishes the request. */
+        fsp_ferry_accept(request, (struct fsp_origin){.address = (uintptr_t)overflow->data},
+                         fsp_min(request->info.length, request->capacity));
+        free(overflow);
+        return;
+    }
     fsp_copy(request->buffer, overflow->data, request->capacity);
     free(overflow);
     request->completion.finish(&request->completion);
@@ -67,10 +74,10 @@ void fsp_offer_take(int ticket, farspan_request *request)
     size_t len = request->info.length;
     void *dest = request->buffer;
     struct fsp_completion *done = &request->completion;
-    if (len > request->capacity) {
+    if (len > request->capacity || request->ferry) {
         struct overflow *overflow = malloc(sizeof *overflow + len);
         if (!overflow)
-            fsp_job_fatal("there is no memory for a message of %zu bytes that is too long for its receive", len);
+            fsp_job_fatal("there is no memory for a copy of a message of %zu bytes", len);
         *overflow = (struct overflow){.filled.finish = finish_overflow, .request = request};
         dest = overflow->data;
         done = &overflow->filled;

@@ -9,6 +9,9 @@
 #include <sys/prctl.h>
 #include <sys/uio.h>
 
+/* After a put this long, asking for its confirmation costs little, and spares a quiet the round trip. */
+#define EARLY_FLUSH_SIZE (256 * FSP_KIB)
+
 static atomic_bool kernel_copies; /* Relaxed: a stale value costs one more refusal. */
 
 farspan_status fsp_far_open(void)
@@ -84,6 +87,8 @@ static farspan_status put_and_wait(const char *call, struct fsp_place to, const 
     farspan_request request;
     fsp_transfer_init(&request, call, to.rank);
     farspan_status status = fsp_far_put(call, to, src, len, &request.completion);
+    if (status == FARSPAN_OK && len >= EARLY_FLUSH_SIZE)
+        fsp_flush_start(to.rank);
     return status == FARSPAN_OK ? fsp_request_finish(&request, NULL) : status;
 }
 

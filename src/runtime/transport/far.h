@@ -72,6 +72,9 @@ static inline bool fsp_needs_flush(void)
 /* Follows a packet to `rank` that awaits no answer. */
 void fsp_owe_flush(int rank);
 
+/* Asks `rank` to confirm the packets so far, unless it has been asked. */
+void fsp_flush_start(int rank);
+
 /* Finishes the operations on `rank`, or on FARSPAN_ANY_RANK. The second form passes over lost ranks. */
 farspan_status fsp_flush(const char *call, int rank);
 void fsp_flush_living(const char *call);

@@ -41,6 +41,17 @@ void fsp_owe_flush(int rank)
     atomic_fetch_add_explicit(&fsp_flush_owed, 1, memory_order_seq_cst);
 }
 
+void fsp_flush_start(int rank)
+{
+    struct fsp_peer *peer = &fsp_job.peers[rank];
+    uint64_t sent = load(&peer->sent);
+    if (load(&peer->asked) >= sent)
+        return;
+    fsp_packet_answer(rank, &(struct fsp_packet){.kind = FSP_PACKET_FLUSH, .flags = FSP_URGENT, .word = {sent}}, NULL,
+                      0);
+    raise_to(&peer->asked, sent);
+}
+
 void fsp_deliver_flush(const struct fsp_packet *header, const void *payload, size_t len)
 {
     (void)payload;
@@ -93,8 +104,7 @@ static farspan_status flush_ranks(const char *call, int first, int end, bool tol
             struct fsp_peer *peer = &fsp_job.peers[rank];
             uint64_t sent = load(&peer->sent);
             if (load(&peer->confirmed) < sent)
-                fsp_packet_answer(
-                    rank, &(struct fsp_packet){.kind = FSP_PACKET_FLUSH, .flags = FSP_URGENT, .word = {sent}}, NULL, 0);
+                fsp_flush_start(rank);
             else if (atomic_load_explicit(&peer->under_way, memory_order_seq_cst) == 0)
                 continue;
             owed[count].rank = rank;
