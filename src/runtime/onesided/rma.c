@@ -58,6 +58,7 @@ static FSP_INLINE farspan_status get(const char *call, int rank, void *dest, con
     if (FSP_UNLIKELY(!source || !fsp_is_surely_host(dest)))
         return get_anywhere(call, rank, dest, src, len, implicit);
     fsp_copy(dest, source, len);
+    FARSPAN_ORDER_AFTER_LOAD();
     return FARSPAN_OK;
 }
 

@@ -81,8 +81,11 @@ static farspan_status transfer(const char *call, bool put, bool symmetric, int r
     void *buffer = put ? (void *)src : dest;
     if (fsp_on_device(buffer))
         return fsp_device_transfer(call, NULL, 0, place, put, buffer, block, ndims, dims);
-    return put ? fsp_far_put_strided(call, place, src, block, ndims, dims)
-               : fsp_far_get_strided(call, place, dest, block, ndims, dims);
+    if (put)
+        return fsp_far_put_strided(call, place, src, block, ndims, dims);
+    status = fsp_far_get_strided(call, place, dest, block, ndims, dims);
+    FARSPAN_ORDER_AFTER_LOAD();
+    return status;
 }
 
 farspan_status farspan_put_strided(int rank, void *dest, const void *src, size_t block, int ndims,

@@ -87,6 +87,7 @@ farspan_status farspan_window_get(farspan_window *window, int rank, size_t offse
     if (FSP_UNLIKELY(!source || !fsp_is_surely_host(dest)))
         return get_anywhere(window, rank, offset, dest, len);
     fsp_copy(dest, source, len);
+    FARSPAN_ORDER_AFTER_LOAD();
     return FARSPAN_OK;
 }
 
@@ -134,8 +135,11 @@ static farspan_status transfer_strided(const char *call, enum direction directio
     place = fsp_place_after(place, extent.lead);
     if (fsp_device_access(window, rank, buffer))
         return fsp_device_transfer(call, window, rank, place, direction == PUT, buffer, block, ndims, dims);
-    return direction == PUT ? fsp_far_put_strided(call, place, buffer, block, ndims, dims)
-                            : fsp_far_get_strided(call, place, buffer, block, ndims, dims);
+    if (direction == PUT)
+        return fsp_far_put_strided(call, place, buffer, block, ndims, dims);
+    status = fsp_far_get_strided(call, place, buffer, block, ndims, dims);
+    FARSPAN_ORDER_AFTER_LOAD();
+    return status;
 }
 
 farspan_status farspan_window_put_strided(farspan_window *window, int rank, size_t offset, const void *src,
