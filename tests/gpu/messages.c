@@ -77,8 +77,106 @@ static void a_team_on_devices_sends_after_its_kernels(void)
     OK(farspan_team_destroy(team));
 }
 
-const struct test message_tests[] = {TEST(any_space_sends_to_any_other),
-                                     TEST(every_mode_takes_device_memory),
-                                     TEST(a_receive_writes_only_what_arrived),
-                                     TEST(a_team_on_devices_sends_after_its_kernels),
-                                     {0}};
+/* Of three pieces and a part of one. */
+enum { LONG = (6 << 20) + 1001 };
+
+static void long_messages_arrive_in_any_space(void)
+{
+    farspan_team *world = farspan_team_world();
+    const unsigned char *mine = pattern(LONG, rank), *theirs = pattern(LONG, previous());
+    const void *outs[] = {mine, upload(FARSPAN_SPACE_DEVICE, mine, LONG)};
+    char *ins[] = {allocate(FARSPAN_SPACE_HOST, LONG), allocate(FARSPAN_SPACE_DEVICE, LONG)};
+    static const struct {
+        bool from_device, to_device;
+        size_t len, capacity;
+    } cases[] = {{true, true, LONG, LONG},    {false, true, LONG, LONG},   {true, false, LONG, LONG},
+                 {true, true, 4 << 20, LONG}, {true, true, 100000, LONG},  {false, true, 10, LONG},
+                 {true, true, 0, LONG},       {true, true, LONG, 3 << 20}, {true, true, LONG, 10},
+                 {true, false, LONG, 0}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        size_t len = cases[i].len, capacity = cases[i].capacity, got = len < capacity ? len : capacity;
+        char *in = ins[cases[i].to_device];
+        farspan_message_info info;
+        farspan_request *request;
+        OK(farspan_memory_set(in, 'x', got < LONG ? got + 1 : got));
+        OK(farspan_send_start(world, next(), 0, outs[cases[i].from_device], len, FARSPAN_SEND_STANDARD, &request));
+        if (i % 2)
+            OK(farspan_probe(world, previous(), 0, &info));
+        FAILS(farspan_receive(world, previous(), 0, in, capacity, &info),
+              len > capacity ? FARSPAN_ERR_TRUNCATED : FARSPAN_OK, "");
+        OK(farspan_request_wait(&request, NULL));
+        CHECK(info.length == len && holds(in, theirs, got) && holds(in + got, "x", got < LONG));
+    }
+    farspan_request *request;
+    OK(farspan_receive_start(world, previous(), 1, ins[1], LONG, &request));
+    OK(farspan_request_cancel(request, NULL));
+    OK(farspan_request_wait(&request, NULL));
+}
+
+static void a_long_message_follows_the_default_stream(void)
+{
+    int32_t *out = allocate(FARSPAN_SPACE_DEVICE, LONG), *in = allocate(FARSPAN_SPACE_DEVICE, LONG);
+    OK(farspan_memory_set(out, 0, LONG));
+    native_use_device(device);
+    CHECK(native_add(&(struct native_addition){out, 1, 6}, NULL) == 0);
+    OK(farspan_send_receive(farspan_team_world(), next(), 0, out, LONG, previous(), 0, in, LONG, NULL));
+    CHECK(holds(in, &(int32_t){6}, sizeof *in));
+}
+
+static farspan_status reply_from_device(void *block, int source, const void *args, size_t len,
+                                        farspan_active_token *token)
+{
+    (void)source, (void)args, (void)len;
+    return farspan_active_reply(token, block, 8);
+}
+
+static void active_messages_refuse_device_memory(void)
+{
+    char *block = allocate(FARSPAN_SPACE_DEVICE, 8), host[8] = "";
+    farspan_handler handler;
+    OK(farspan_handler_register(reply_from_device, block, &handler));
+    FAILS(farspan_active_send(next(), handler, block, 8), FARSPAN_ERR_UNSUPPORTED, "is in device memory");
+    FAILS(farspan_active_call(next(), handler, host, 8, block, 8, NULL), FARSPAN_ERR_UNSUPPORTED, "reply's buffer");
+    FAILS(farspan_active_call(next(), handler, host, 8, host, 8, NULL), FARSPAN_ERR_UNSUPPORTED,
+          "farspan_active_reply: the reply");
+}
+
+#ifdef FSP_MOCK
+static void a_long_message_passes_in_pinned_pieces_on_the_mock(void)
+{
+    char *out = allocate(FARSPAN_SPACE_DEVICE, LONG), *in = allocate(FARSPAN_SPACE_DEVICE, LONG);
+    (void)mock_take_record();
+    OK(farspan_send_receive(farspan_team_world(), next(), 0, out, LONG, previous(), 0, in, LONG, NULL));
+    struct mock_record record = mock_take_record();
+    CHECK(record.largest_copy == 2 << 20 && record.plain_bytes == 0);
+    CHECK(record.host_bytes == (ranks == 1 ? 2 << 20 : 2 * LONG));
+}
+
+/* A call that fails as a message starts has sent nothing, so only later ones are made to. */
+static void a_failed_piece_hangs_nobody_on_the_mock(void)
+{
+    farspan_team *world = farspan_team_world();
+    const unsigned char *bytes = pattern(LONG, 1);
+    char *buffer = upload(FARSPAN_SPACE_DEVICE, bytes, LONG);
+    for (int failing = 0; failing < 2 && ranks > 1; failing++) {
+        farspan_request *request = NULL;
+        if (rank == 0)
+            OK(farspan_send_start(world, 1, 0, buffer, LONG, FARSPAN_SEND_STANDARD, &request));
+        if (rank == 0 && failing == 0)
+            (void)mock_fail_call(3);
+        OK(farspan_barrier(world));
+        if (rank == 1 && failing == 1)
+            (void)mock_fail_call(7);
+        farspan_status status =
+            rank == 1 ? farspan_receive(world, 0, 0, buffer, LONG, NULL) : farspan_request_wait(&request, NULL);
+        FAILS(status, rank == 1 || rank == failing ? FARSPAN_ERR_DEVICE : FARSPAN_OK, rank == 1 ? "mock error" : "");
+    }
+}
+#endif
+
+const struct test message_tests[] = {
+    TEST(any_space_sends_to_any_other),         TEST(every_mode_takes_device_memory),
+    TEST(a_receive_writes_only_what_arrived),   TEST(a_team_on_devices_sends_after_its_kernels),
+    TEST(long_messages_arrive_in_any_space),    TEST(a_long_message_follows_the_default_stream),
+    TEST(active_messages_refuse_device_memory), MOCK_TEST(a_long_message_passes_in_pinned_pieces),
+    MOCK_TEST(a_failed_piece_hangs_nobody),     {0}};

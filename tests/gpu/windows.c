@@ -155,10 +155,47 @@ static void one_members_lack_of_memory_fails_all(void)
           FARSPAN_ERR_NOMEM, "70368744177664 bytes were asked for");
 }
 
+static void symmetric_memory_is_reached_from_a_device(void)
+{
+    enum { N = 20000, LEN = N * sizeof(int32_t) };
+    static const farspan_dim evens = {N / 2, 8, 8};
+    int32_t *there, *back = allocate(FARSPAN_SPACE_DEVICE, LEN);
+    uint64_t *signal;
+    const unsigned char *mine = pattern(LEN, rank), *theirs = pattern(LEN, previous());
+    const char *source = upload(FARSPAN_SPACE_DEVICE, mine, LEN);
+    OK(farspan_heap_alloc(LEN + sizeof *signal, (void **)&there));
+    signal = (uint64_t *)(there + N);
+    for (int way = 0; way < 5; way++) {
+        memset(there, 0, LEN);
+        OK(farspan_memory_set(back, 0, LEN));
+        OK(farspan_barrier(farspan_team_world()));
+        if (way < 2)
+            OK((way ? farspan_put_nbi : farspan_put)(next(), there, source, LEN));
+        else if (way == 2)
+            OK(farspan_put_signal(next(), there, source, LEN, signal, FARSPAN_SIGNAL_SET, 1));
+        else if (way == 3)
+            OK(farspan_accumulate(next(), there, source, N, FARSPAN_I32, FARSPAN_SUM));
+        for (int odd = 0; way == 4 && odd < 2; odd++)
+            OK(farspan_put_strided(next(), there + odd, source + 4 * odd, 4, 1, &evens));
+        OK(farspan_barrier(farspan_team_world()));
+        CHECK(memcmp(there, theirs, LEN) == 0);
+        if (way < 4)
+            OK((way % 2 ? farspan_get_nbi : farspan_get)(next(), back, there, LEN));
+        for (int odd = 0; way == 4 && odd < 2; odd++)
+            OK(farspan_get_strided(next(), back + odd, there + odd, 4, 1, &evens));
+        OK(farspan_barrier(farspan_team_world()));
+        CHECK(holds(back, mine, LEN));
+    }
+    FAILS(farspan_get(next(), back + 1, there, LEN), FARSPAN_ERR_RANGE, "end of its block");
+    FAILS(farspan_put(next(), back, there, 4), FARSPAN_ERR_NOT_SYMMETRIC, "not symmetric");
+    OK(farspan_heap_free(there));
+}
+
 const struct test window_tests[] = {TEST(parts_and_buffers_may_be_in_any_space),
                                     TEST(strided_accesses_match_the_hosts),
                                     TEST(atomics_lose_no_update),
                                     TEST(a_window_may_lie_inside_the_programs_own_allocation),
                                     TEST(a_kernel_reaches_a_neighbours_part),
                                     TEST(one_members_lack_of_memory_fails_all),
+                                    TEST(symmetric_memory_is_reached_from_a_device),
                                     {0}};
