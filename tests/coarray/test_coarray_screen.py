@@ -51,6 +51,14 @@ def test_an_atomic_of_another_team_does_not_compile(compiler, tmp_path):
     assert "of another team" in compile_with(compiler, "p.f90", tmp_path).stderr
 
 
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_leaking_get_is_a_warning(compiler, tmp_path):
+    (tmp_path / "p.f90").write_text("real, allocatable :: a(:)[:]\nreal :: b(50000)\nb = a(:)[1]\nend\n")
+    result = compile_with(compiler, "p.f90", tmp_path)
+    assert result.returncode == 0
+    assert ("leaks 200000 bytes" in result.stderr) == (version_of(compiler) >= 15)
+
+
 @needs_gfortran
 def test_a_setting_turns_refusals_into_warnings(tmp_path):
     (tmp_path / "p.f90").write_text("complex :: z(2) = 0\ncall co_broadcast(z(1:2)%im, 1)\nend\n")

@@ -1,6 +1,4 @@
-/* A call gives a dummy coarray the actual argument's token and its offset in the coarray. From gfortran 15 the callee
- * ignores the offset unless the dummy has a descriptor. Only the lowered code shows which dummies of a procedure from
- * another file are coarrays. */
+/* The faults of gfortran 15 and later that only the lowered code shows. */
 #include "designator.h"
 #include "faults.h"
 
@@ -13,6 +11,8 @@ struct code {
     const char *procedure;
     const char *sections[REMEMBERED]; /* The latest statements like "parm.7.data = (void *) &(*d)[2];". */
     size_t section_count;
+    const char *allocation; /* The size in the latest malloc() of a constant size. */
+    size_t lines_since_allocation;
 };
 
 /* `name` is like "parm.7.data". */
@@ -34,6 +34,8 @@ static bool passes_descriptor(const char *call, const char *name)
     return false;
 }
 
+/* A call gives a dummy coarray the actual argument's token and its offset in the coarray, which the callee ignores
+ * unless the dummy has a descriptor. */
 static bool is_lost(const struct code *code, const char *call, const char *offset)
 {
     const char *end = offset, *address = fsp_after(offset, "(integer(kind=8)) ");
@@ -67,11 +69,32 @@ static void check_line(struct code *code, const char *line)
     }
 }
 
+/* A get of a constant shape that is too large for the stack has its temporary allocated just before the call. */
+static void check_leak(struct code *code, const char *line)
+{
+    enum { MOST_LINES_BETWEEN = 6 };
+    static const char call[] = "__builtin_malloc (";
+    const char *size = strstr(line, call);
+    code->lines_since_allocation++;
+    if (size && isdigit((unsigned char)size[strlen(call)])) {
+        code->allocation = size + strlen(call);
+        code->lines_since_allocation = 0;
+    } else if (code->allocation && code->lines_since_allocation <= MOST_LINES_BETWEEN &&
+               fsp_after(line, "_gfortran_caf_get_from_remote (")) {
+        fprintf(stderr,
+                "%s: warning: in %.*s: gfortran %d leaks %.*s bytes at each get of a constant shape; get into an "
+                "allocatable array\n",
+                code->screening->file, (int)fsp_name_length(code->procedure), code->procedure, code->screening->version,
+                (int)fsp_name_length(code->allocation), code->allocation);
+    }
+}
+
 void fsp_screen_calls(struct fsp_screening *screening, char *code)
 {
     struct code state = {.screening = screening, .procedure = ""};
     for (const char *line; screening->version >= FSP_ACCESSORS_VERSION && (line = strsep(&code, "\n"));) {
         const char *text = line + strspn(line, " "), *arguments = strstr(line, " (");
+        check_leak(&state, text);
         if (text == line && arguments && isalpha((unsigned char)*line)) {
             state.procedure = arguments;
             while (state.procedure > line && state.procedure[-1] != ' ')

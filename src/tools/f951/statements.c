@@ -64,12 +64,13 @@ static unsigned contents_of(const struct fsp_dump *dump, const struct fsp_symbol
         if (outer->type == path.type)
             return 0;
     if (path.type && fsp_after(symbol->type, "CLASS"))
-        return contents_of(dump, path.type + 1, &path);
+        return contents_of(dump, fsp_dump_component(dump, path.type, "_data"), &path);
     unsigned contents = 0;
     for (size_t i = 1; path.type && i <= path.type->component_count; i++) {
-        const struct fsp_symbol *component = &path.type[i], *container = fsp_dump_type_of(dump, component);
+        const struct fsp_symbol *component = &path.type[i],
+                                *data = fsp_dump_component(dump, fsp_dump_type_of(dump, component), "_data");
         if (fsp_after(component->type, "CLASS"))
-            contents |= container && fsp_symbol_is(container + 1, "ALLOCATABLE") ? OTHER_ALLOCATABLES : POINTERS;
+            contents |= data && fsp_symbol_is(data, "ALLOCATABLE") ? OTHER_ALLOCATABLES : POINTERS;
         else if (fsp_symbol_is(component, "POINTER"))
             contents |= fsp_symbol_is_array(component) ? POINTERS : 0;
         else
