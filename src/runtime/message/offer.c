@@ -12,8 +12,8 @@ static struct offer {
     struct fsp_completion taken;
 } offers[FSP_ENGINE_TICKETS];
 
-/* Stands in for a buffer that is too short, as an engine delivers all of a message or none, or on a device. */
-struct overflow {
+/* Stands in for a buffer that is too short, as an engine delivers all of a message or none; or that is on a device. */
+struct stand_in {
     struct fsp_completion filled;
     farspan_request *request;
     char data[];
@@ -54,19 +54,18 @@ void fsp_offer_start(int ticket, int rank, const void *data, size_t len, uint64_
     fsp_job.engine.offers->offer(fsp_job.engine.state, rank, ticket, data, len, &offer->taken);
 }
 
-static void finish_overflow(struct fsp_completion *completion)
+static void finish_stand_in(struct fsp_completion *completion)
 {
-    struct overflow *overflow = FSP_CONTAINER(completion, struct overflow, filled);
-    farspan_request *request = overflow->request;
-    if (request->ferry) { /* It copies to the device at once, and finishes the request. */
-        fsp_ferry_accept(request, (struct fsp_origin){.address = (uintptr_t)overflow->data},
-                         fsp_min(request->info.length, request->capacity));
-        free(overflow);
-        return;
+    struct stand_in *stand_in = FSP_CONTAINER(completion, struct stand_in, filled);
+    farspan_request *request = stand_in->request;
+    size_t len = fsp_min(request->info.length, request->capacity);
+    if (request->ferry && len > 0) { /* It copies at once. */
+        fsp_ferry_accept(request, (struct fsp_origin){.address = (uintptr_t)stand_in->data}, len);
+    } else {
+        fsp_copy(request->buffer, stand_in->data, len);
+        request->completion.finish(&request->completion);
     }
-    fsp_copy(request->buffer, overflow->data, request->capacity);
-    free(overflow);
-    request->completion.finish(&request->completion);
+    free(stand_in);
 }
 
 void fsp_offer_take(int ticket, farspan_request *request)
@@ -75,12 +74,12 @@ void fsp_offer_take(int ticket, farspan_request *request)
     void *dest = request->buffer;
     struct fsp_completion *done = &request->completion;
     if (len > request->capacity || request->ferry) {
-        struct overflow *overflow = malloc(sizeof *overflow + len);
-        if (!overflow)
+        struct stand_in *stand_in = malloc(sizeof *stand_in + len);
+        if (!stand_in)
             fsp_job_fatal("there is no memory for a copy of a message of %zu bytes", len);
-        *overflow = (struct overflow){.filled.finish = finish_overflow, .request = request};
-        dest = overflow->data;
-        done = &overflow->filled;
+        *stand_in = (struct stand_in){.filled.finish = finish_stand_in, .request = request};
+        dest = stand_in->data;
+        done = &stand_in->filled;
     }
     fsp_job.engine.offers->take(fsp_job.engine.state, request->source, ticket, dest, len, done);
 }

@@ -124,6 +124,7 @@ farspan_status fsp_far_get(const char *call, struct fsp_place from, void *dest, 
 {
     if (from.pointer) {
         fsp_copy(dest, from.pointer, len);
+        FARSPAN_ORDER_AFTER_LOAD();
         return finish_now(done);
     }
     farspan_status status = fsp_check_alive(call, from.rank);
