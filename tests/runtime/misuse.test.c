@@ -73,6 +73,7 @@ static void a_destroyed_handle_is_refused(void **state)
     assert_ok(farspan_window_destroy(window));
     assert_fails(farspan_window_destroy(window), FARSPAN_ERR_ARG, "the window has been destroyed");
     assert_fails(farspan_window_barrier(window), FARSPAN_ERR_ARG, "the window has been destroyed");
+    assert_fails(farspan_window_put(window, 0, 0, "", 1), FARSPAN_ERR_ARG, "the window has been destroyed");
     assert_true(!farspan_window_base(window) && !farspan_window_team(window));
     assert_ok(farspan_team_destroy(team));
     assert_fails(farspan_team_destroy(team), FARSPAN_ERR_ARG, "the team has been destroyed");

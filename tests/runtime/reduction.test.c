@@ -140,9 +140,9 @@ static void non_blocking_ones_overlap_each_other_and_blocking_ones(farspan_team 
         assert_ok(farspan_request_test(&requests[0], &finished, NULL));
     }
     assert_false(finished);
-    assert_ok(farspan_barrier(team));
-    if (rank == 0)
-        assert_ok(farspan_barrier_start(team, &requests[0]));
+    for (int other = 1; rank == 0 && other < size; other++)
+        assert_ok(farspan_receive(team, other, 0, NULL, 0, NULL));
+    assert_ok(rank == 0 ? farspan_barrier_start(team, &requests[0]) : farspan_send(team, 0, 0, NULL, 0));
     assert_ok(farspan_request_wait_all(requests, COUNT + 1, NULL));
     for (size_t i = 0; i < COUNT; i++)
         assert_sums(sums[i], rank, i * i * 500, size);

@@ -88,7 +88,11 @@ static void carry_on(const char *others, int victim)
 {
     void *block;
     int rank = farspan_rank();
-    if (is(others, "barrier")) {
+    if (is(others, "mixed-barriers") && rank == 0) {
+        farspan_request *request;
+        check(farspan_barrier_start(farspan_team_world(), &request));
+        check(farspan_request_wait(&request, NULL));
+    } else if (is(others, "barrier") || is(others, "mixed-barriers")) {
         check(farspan_barrier(farspan_team_world()));
     } else if (is(others, "broadcast")) {
         check(farspan_broadcast(farspan_team_world(), &rank, sizeof rank, victim));

@@ -36,6 +36,12 @@ def test_checking_reports_a_deadlock(layout):
     )
 
 
+def test_checking_names_a_non_blocking_collective_against_a_blocking_one():
+    result = run("-n", 2, SCENARIOS, "none", 9, "mixed-barriers", env=CHECK)
+    assert result.returncode == 99
+    assert "rank 0 called farspan_barrier_start while rank 1 called farspan_barrier\n" in result.stderr
+
+
 def test_checking_works_with_no_launcher():
     result = execute(SCENARIOS, "none", 9, "wait-any", env=CHECK)
     assert result.returncode == 1

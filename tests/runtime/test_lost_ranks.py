@@ -77,6 +77,7 @@ def assert_survived(case, result, ranks, state, status):
 def test_survivors_of_a_death_get_an_error_from_every_call_and_form_a_team(layout, ranks):
     statuses = {"kill": 137, "exit7": 7, "in-kill": 137}
     cases = cases_of([*CALLS, "put", "window_get", "lock_try", "probe_test"], ["kill", "exit7"], ranks)
+    cases += [("allreduce_start", victim, "kill") for victim in (0, 1)]  # Survivors give up long sends to each other.
     cases += cases_of(WAITS if FULL else ["barrier", "send"], ["in-kill"], ranks)
     for case, result in run_all(cases, "--keep-going", ranks=ranks, env=LAYOUTS[layout]):
         assert_survived(case, result, ranks, 2, statuses[case[2]])

@@ -21,6 +21,7 @@ enum {
     BY_ADDRESS = 1, /* The payload is the data's address. */
     READY = 2,
     FERRIED = 4,      /* That address is a ferry's. */
+    REVOKED = 8,      /* No message: its sender takes back the one of this serial. */
     TICKET_SHIFT = 8, /* Above the flags is the ticket of an offer, or 0. */
 };
 
@@ -225,6 +226,27 @@ static void arrive(struct fsp_endpoint *endpoint, const struct envelope *envelop
     }
 }
 
+static void take_arrival(struct fsp_endpoint *endpoint, struct fsp_arrival *arrival)
+{
+    TAILQ_REMOVE(&endpoint->arrivals, arrival, in_order);
+    TAILQ_REMOVE(bucket_of(endpoint, arrival->envelope.rank), arrival, by_source);
+}
+
+/* If the message has been matched already, its receive answers. */
+static FSP_COLD void drop_revoked(int source, uint64_t serial)
+{
+    fsp_spin_lock(&fsp_endpoint.lock);
+    struct fsp_arrival *arrival = TAILQ_FIRST(&fsp_endpoint.arrivals);
+    while (arrival && (arrival->envelope.source != source || arrival->envelope.serial != serial))
+        arrival = TAILQ_NEXT(arrival, in_order);
+    if (arrival)
+        take_arrival(&fsp_endpoint, arrival);
+    fsp_spin_unlock(&fsp_endpoint.lock);
+    if (arrival)
+        answer(&fsp_endpoint, source, serial, FARSPAN_ERR_PEER_LOST);
+    fsp_vital_free(arrival);
+}
+
 void fsp_deliver_message(const struct fsp_packet *header, const void *payload, size_t len)
 {
     struct envelope envelope = {.context = header->word[0],
@@ -234,7 +256,10 @@ void fsp_deliver_message(const struct fsp_packet *header, const void *payload, s
                                 .form = header->detail,
                                 .len = header->word[2],
                                 .serial = header->word[3]};
-    arrive(&fsp_endpoint, &envelope, payload, len);
+    if (FSP_UNLIKELY(envelope.form & REVOKED))
+        drop_revoked(envelope.source, envelope.serial);
+    else
+        arrive(&fsp_endpoint, &envelope, payload, len);
 }
 
 static uint64_t context_of(const struct fsp_route *route)
@@ -303,6 +328,7 @@ void fsp_send_post(const struct fsp_route *route, const void *buffer, size_t len
     int target = route->team->members[route->peer];
     int ticket = form == BY_ADDRESS && endpoint == &fsp_endpoint ? fsp_offer_reserve(target, len) : 0;
     form |= (uint16_t)(ticket << TICKET_SHIFT);
+    request->lends = form & BY_ADDRESS;
     uint64_t serial = 0;
     if (form || mode != FARSPAN_SEND_STANDARD) {
         fsp_spin_lock(&endpoint->lock);
@@ -348,8 +374,7 @@ void fsp_receive_post(const struct fsp_route *route, void *buffer, size_t capaci
     fsp_spin_lock(&endpoint->lock);
     struct fsp_arrival *arrival = find_arrival(endpoint, &request->filter);
     if (arrival) {
-        TAILQ_REMOVE(&endpoint->arrivals, arrival, in_order);
-        TAILQ_REMOVE(bucket_of(endpoint, arrival->envelope.rank), arrival, by_source);
+        take_arrival(endpoint, arrival);
     } else {
         request->queued = true;
         TAILQ_INSERT_TAIL(&endpoint->posted, request, link);
@@ -378,6 +403,16 @@ bool fsp_probe(const struct fsp_route *route, farspan_message_info *info)
         *info = describe(&arrival->envelope, NULL);
     fsp_spin_unlock(&endpoint->lock);
     return arrival != NULL;
+}
+
+void fsp_revoke(farspan_request *request, int lost)
+{
+    int target = request->need.rank;
+    request->lost = lost;
+    atomic_store_explicit(&request->server, target, memory_order_seq_cst); /* See `server`. */
+    struct fsp_packet header = {
+        .kind = FSP_PACKET_MESSAGE, .flags = FSP_URGENT, .detail = REVOKED, .word = {[3] = request->serial}};
+    fsp_packet_answer(target, &header, NULL, 0);
 }
 
 bool fsp_withdraw(farspan_request *request)

@@ -48,6 +48,10 @@ struct fsp_need fsp_route_need(const struct fsp_route *route);
 /* Takes a send or a receive out of its queue, if it is still there. The caller then completes it. */
 bool fsp_withdraw(farspan_request *request);
 
+/* Asks the receiver's library to forget a send that `lends` its buffer. The request completes once nobody will read
+ * that: for want of the rank `lost`, unless the message was received first. */
+void fsp_revoke(farspan_request *request, int lost);
+
 /* message.c: checks a user's route and buffer. */
 farspan_status fsp_check_route(const struct fsp_route *route, bool receiving, const void *buffer, size_t len);
 

@@ -35,15 +35,28 @@ static struct fsp_need need_of(const farspan_request *request)
     return need;
 }
 
+/* Whether the receiver of a send could still come for its data. A rank that has left can count on no answer. */
+static bool is_on_loan(const farspan_request *request)
+{
+    return request->lends && !fsp_has_ended(request->need.rank) &&
+           !atomic_load_explicit(&fsp_job.left, memory_order_seq_cst); /* See `left`. */
+}
+
 void fsp_request_abandon(farspan_request *request, int lost)
 {
     if (fsp_request_is_done(request))
         return;
     struct fsp_need need = need_of(request);
-    if (request->kind == FSP_REQUEST_COLLECTIVE)
+    if (request->kind == FSP_REQUEST_COLLECTIVE) {
         fsp_collective_abandon(request, lost);
-    else if (need.kind == FSP_NEEDS_PROCESS ? need.rank == lost && fsp_has_ended(lost) : fsp_withdraw(request))
+    } else if (need.kind == FSP_NEEDS_PROCESS) {
+        if (need.rank == lost && fsp_has_ended(lost) && (request->kind != FSP_REQUEST_SEND || fsp_withdraw(request)))
+            fsp_request_lose(request, lost);
+    } else if (is_on_loan(request)) {
+        fsp_revoke(request, lost);
+    } else if (fsp_withdraw(request)) {
         fsp_request_lose(request, lost);
+    }
 }
 
 static FSP_COLD farspan_status word_failure(farspan_request *request)

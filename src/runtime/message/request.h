@@ -24,13 +24,14 @@ struct farspan_request {
     atomic_bool done; /* Stored with seq_cst, after the outcome. From then on only the owner touches the request. */
     bool queued;      /* In one of the endpoint's queues, under its lock. */
     bool stirs;       /* It is a step of a non-blocking collective. */
+    bool lends;       /* It is a send whose receiver reads the buffer in place. */
     enum fsp_request_kind kind;
     const char *call;
     struct fsp_endpoint *endpoint;
     struct fsp_need need;
     farspan_team *held; /* Unless NULL, a team to release when the request is freed. */
-    /* Unless -1, the rank that it needs now in place of `need.rank`: a long message's sender, whose library must serve
-     * it, or a collective's partner. Accessed with seq_cst. */
+    /* Unless -1, the rank that it needs now in place of `need.rank`: the other end of a long message, whose library
+     * must answer, or a collective's partner. Accessed with seq_cst. */
     _Atomic int server;
 
     farspan_status status;
@@ -54,7 +55,7 @@ static inline void fsp_request_init(farspan_request *request, enum fsp_request_k
 {
     atomic_init(&request->done, false);
     atomic_init(&request->server, -1);
-    request->queued = request->stirs = false;
+    request->queued = request->stirs = request->lends = false;
     request->kind = kind;
     request->call = call;
     request->endpoint = endpoint;
@@ -97,7 +98,8 @@ static inline void fsp_request_lose(farspan_request *request, int rank)
     fsp_request_complete(request, FARSPAN_ERR_PEER_LOST);
 }
 
-/* Completes the request with FARSPAN_ERR_PEER_LOST, if it still needs `lost`, whose packets have all been delivered. */
+/* Completes the request with FARSPAN_ERR_PEER_LOST, if it still needs `lost`, whose packets have all been delivered. A
+ * long send completes only once its receiver has let go of it. */
 void fsp_request_abandon(farspan_request *request, int lost);
 
 /* Waits until it is done, and returns its outcome. It frees the message, but not the request. */
