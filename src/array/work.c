@@ -57,22 +57,3 @@ void *fsp_work_allocate(const char *call, size_t count, size_t element, farspan_
             farspan_fail(FARSPAN_ERR_NOMEM, "%s: no scratch memory for %zu items of %zu bytes", call, count, element);
     return memory;
 }
-
-struct copying {
-    char *dest;
-    const char *src;
-};
-
-static farspan_status copy_range(void *context, size_t begin, size_t end, int worker)
-{
-    (void)worker;
-    const struct copying *job = context;
-    memcpy(job->dest + begin, job->src + begin, end - begin);
-    return FARSPAN_OK;
-}
-
-void fsp_work_copy(farspan_executor *executor, void *dest, const void *src, size_t len)
-{
-    size_t grain = fsp_max(FSP_MIB, fsp_divide_up(len, fsp_work_workers(executor)));
-    fsp_work_for(executor, len, grain, copy_range, &(struct copying){dest, src});
-}

@@ -26,9 +26,6 @@ static inline void fsp_prefetch(const void *address, size_t ahead)
     __builtin_prefetch((const void *)((uintptr_t)address + ahead));
 }
 
-enum { FSP_CACHE_LINE = 64, FSP_READ_AHEAD = 2048 };
-
-/* A memcpy() on the executor. */
-void fsp_work_copy(farspan_executor *executor, void *dest, const void *src, size_t len);
+enum { FSP_READ_AHEAD = 2048 };
 
 #endif
