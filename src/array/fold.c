@@ -45,7 +45,7 @@ void fsp_fold_run(const struct fsp_fold *fold, void *value, const void *elements
     size_t width = fsp_min(count, sizeof lanes / op->size);
     memcpy(lanes, next, width * op->size);
     for (size_t done = width; done < count; done += width) {
-        for (size_t byte = 0; byte < sizeof lanes; byte += FSP_LINE)
+        for (size_t byte = 0; byte < sizeof lanes; byte += FSP_CACHE_LINE)
             fsp_prefetch(next + done * op->size, byte + FSP_READ_AHEAD);
         op->combine(op->context, lanes, next + done * op->size, fsp_min(width, count - done));
     }

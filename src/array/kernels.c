@@ -74,7 +74,7 @@ ARITHMETIC_TYPES(DEFINE_ARITHMETIC)
 #define DEFINE_SUM(tag, T)                                                                                             \
     static void sum_##tag(const void *elements, size_t count, void *sum)                                               \
     {                                                                                                                  \
-        enum { WIDTH = FSP_LINE / sizeof(T) };                                                                   \
+        enum { WIDTH = FSP_CACHE_LINE / sizeof(T) };                                                                   \
         T __attribute__((vector_size(16))) lanes[4] = {0}, next;                                                       \
         T totals[WIDTH], total = 0;                                                                                    \
         const T *x = elements;                                                                                         \

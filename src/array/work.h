@@ -26,6 +26,7 @@ static inline void fsp_prefetch(const void *address, size_t ahead)
     __builtin_prefetch((const void *)((uintptr_t)address + ahead));
 }
 
-enum { FSP_READ_AHEAD = 2048 };
+/* What one prefetch brings. FSP_LINE, which keeps writers apart, is two of these. */
+enum { FSP_CACHE_LINE = 64, FSP_READ_AHEAD = 2048 };
 
 #endif

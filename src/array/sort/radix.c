@@ -174,7 +174,7 @@ static size_t chunk_codes(const struct task *task, size_t begin, size_t end, uin
 {
     size_t count = fsp_min(end - begin, CHUNK);
     const char *keys = task->rows.keys + begin * task->format->key_size;
-    for (size_t byte = 0; byte < count * task->format->key_size; byte += FSP_LINE)
+    for (size_t byte = 0; byte < count * task->format->key_size; byte += FSP_CACHE_LINE)
         fsp_prefetch(keys, byte + FSP_READ_AHEAD);
     fsp_rows_codes(task->format, keys, count, codes);
     return count;
@@ -254,7 +254,7 @@ static farspan_status scatter_slice(void *context, size_t begin, size_t end, int
         size_t count = chunk_codes(task, begin, end, codes);
         for (size_t i = 0; i < count; i++) {
             codes[i] = next[bucket_of_bin[(codes[i] - least) >> shift]]++;
-            fsp_prefetch(dest, codes[i] * size + FSP_LINE);
+            fsp_prefetch(dest, codes[i] * size + FSP_CACHE_LINE);
         }
         fsp_rows_scatter(task->format, task->other, fsp_rows_from(task->format, task->rows, begin), codes, count);
     }
