@@ -12,6 +12,10 @@
 
 enum { LONGEST_NAP_NS = 2000000 };
 
+/* While a caller drives the engine, each wake of ours only takes its CPU. So naps that would be shorter are this long.
+ */
+enum { RELIEVED_NAP_NS = 1000000, SHORT_NAPS_END_NS = 8 * RELIEVED_NAP_NS };
+
 static pthread_t thread;
 static bool running;
 static atomic_bool stopping; /* Accessed with seq_cst, as base/event.h asks. */
@@ -29,11 +33,13 @@ void fsp_service_wake(void)
 
 /* It usually shares its CPU with the rank. Waking from a sleep takes that over at once, and returning from a yield does
  * not, so it stays awake only for an engine. */
-static const struct fsp_wait_policy *choose_policy(const struct fsp_wait_policy *attentive, bool others_poll)
+static const struct fsp_wait_policy *choose_policy(const struct fsp_wait_policy *attentive, bool others_poll,
+                                                   int64_t idle_ns)
 {
-    static const struct fsp_wait_policy asleep = {0}, napping = {.nap_ns = LONGEST_NAP_NS, .polls = true};
+    static const struct fsp_wait_policy asleep = {0}, relieved = {.nap_ns = RELIEVED_NAP_NS},
+                                        napping = {.nap_ns = LONGEST_NAP_NS, .polls = true};
     if (fsp_job.engine.ops && fsp_job.engine.threaded)
-        return others_poll ? &napping : attentive;
+        return !others_poll ? attentive : idle_ns < SHORT_NAPS_END_NS ? &relieved : &napping;
     return fsp_has_backlog() ? &napping : &asleep;
 }
 
@@ -53,7 +59,7 @@ static void *serve(void *unused)
             waiter = fsp_waiter_start(&slot->service, &attentive);
             continue;
         }
-        waiter.policy = choose_policy(&attentive, others_poll);
+        waiter.policy = choose_policy(&attentive, others_poll, waiter.waited_ns);
         waiter.nap_ns = waiter.policy->nap_ns;
         fsp_waiter_pause(&waiter);
     }
