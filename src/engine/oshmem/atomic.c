@@ -74,8 +74,7 @@ DEFINE_ATOMICS(uint, unsigned int)
 DEFINE_ATOMICS(ulonglong, unsigned long long)
 
 /* A vendor's atomics of different widths need not exclude each other, so a word is always reached at the same one. */
-uint64_t fsp_link_apply(const struct fsp_link *link, int rank, char *word, const struct fsp_atomic *atomic,
-                        bool fetches)
+static uint64_t apply(const struct fsp_link *link, int rank, char *word, const struct fsp_atomic *atomic, bool fetches)
 {
     size_t size = fsp_link_word_size(atomic->type);
     uint64_t old = 0;
@@ -86,4 +85,14 @@ uint64_t fsp_link_apply(const struct fsp_link *link, int rank, char *word, const
     return size == 8 && natively_ulonglong(rank, word, atomic, fetches, &old)
                ? old
                : by_swapping_ulonglong(link, rank, word, size, atomic);
+}
+
+/* Farspan's atomics are seq_cst among a node's loads and stores, as locks and signals need. A vendor's order none. */
+uint64_t fsp_link_apply(const struct fsp_link *link, int rank, char *word, const struct fsp_atomic *atomic,
+                        bool fetches)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    uint64_t old = apply(link, rank, word, atomic, fetches);
+    atomic_thread_fence(memory_order_seq_cst);
+    return old;
 }

@@ -102,6 +102,9 @@ static void take(struct fsp_link *link, int rank, size_t len)
             link->host->deliver(&frame->header, frame + 1, frame->len);
         fsp_frames_drop(&peer->inbox, fsp_frame_size(frame->len));
     }
+    /* Pairs with the sender's counter(): we have read the ring, and what the frames wrote is there for its gets. The
+     * vendor's addition need not order the CPU's own accesses. */
+    atomic_thread_fence(memory_order_release);
     pthread_mutex_lock(&link->lock);
     add_to(&link->handled[link->rank], len, rank);
     pthread_mutex_unlock(&link->lock);
