@@ -21,6 +21,7 @@ SPACES = words(" |\t|\n|\r|\r\n|\xef\xbb\xbf|\xff\xfe")
 
 MODELS = [
     "",
+    "repeat 0 {\nerror(0.1) D0 D1\nshift_detectors 1\n}\n",
     "error(0.1) D0 L0\nerror(0.2) D0 D1\nerror(0.7) D1 D2 ^ D3 L1\nerror(0.5) D2 D3\nerror(0.3) D3 D3\n",
     "# A chain\r\nERROR[tag](1e-3) d0\r\ndetector(1, , 3) D1\r\nlogical_observable L70\r\nerror(.25) D0 D1 D2 L69",
     "error(0.1) D0\nrepeat 40 {\n error(0.1) D0 D1\n error(0.01) D0 D2 ^ D1 L0\n error(0.02) D1 D3\n"

@@ -4,6 +4,7 @@
 
 #include <farspan/match.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_DETECTORS = 512, MOST_OBSERVABLES = 256, NO_SOLUTION = INT32_MIN + 1 /* Weights are even. */ };
@@ -26,15 +27,24 @@ static int64_t decoded_weight(const farspan_graph *graph, uint64_t rounds_per_pa
     return unmatched ? NO_SOLUTION : weight;
 }
 
-static int64_t streamed_weight(const farspan_graph *graph, const struct shot *shot)
+/* Fails only for an open-ended model whose block runs 0 times, which is shorter than any run. */
+static bool stream_weight(const farspan_graph *graph, const struct shot *shot, int64_t *weight)
 {
+    static const char shortest[] = "a run has ";
+    uint64_t detectors = farspan_graph_describe(graph)->detectors;
     farspan_stream *stream;
     farspan_stream_result result;
     REQUIRE(farspan_stream_create(graph, &(farspan_stream_options){2, true}, &stream) == FARSPAN_OK);
-    REQUIRE(farspan_stream_push(stream, shot->events, farspan_graph_describe(graph)->detectors) == FARSPAN_OK);
-    REQUIRE(farspan_stream_finish(stream, &result) == FARSPAN_OK);
+    REQUIRE(farspan_stream_push(stream, shot->events, detectors) == FARSPAN_OK);
+    farspan_status status = farspan_stream_finish(stream, &result);
     farspan_stream_destroy(stream);
-    return result.matched ? result.weight : NO_SOLUTION;
+    if (status) {
+        const char *words = strstr(farspan_last_error(), shortest);
+        REQUIRE(status == FARSPAN_ERR_ARG && words && strtoull(words + strlen(shortest), NULL, 10) > detectors);
+        return false;
+    }
+    *weight = result.matched ? result.weight : NO_SOLUTION;
+    return true;
 }
 
 static int64_t unrolled_weight(const farspan_model *model, const struct shot *shot)
@@ -56,7 +66,8 @@ static void decode(const farspan_model *model, const farspan_graph *graph, const
     for (size_t k = 0; k < sizeof shot.events && k < text.size; k++)
         shot.events[k] = text.data[text.size - 1 - k];
     int64_t whole = decoded_weight(graph, 0, &shot), cut = decoded_weight(graph, 1, &shot);
-    int64_t streamed = streamed_weight(graph, &shot);
+    int64_t streamed = whole;
+    REQUIRE(stream_weight(graph, &shot, &streamed) || options->open_ended);
     if (options->correlations) /* A tie in the first pass changes the weights of the second. */
         return;
     REQUIRE(cut == whole);
