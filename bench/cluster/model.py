@@ -7,16 +7,16 @@ The network's costs are arguments: take them from build/bench/cluster-openmpi on
 import argparse
 import json
 import math
-import os
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import stim
+sys.path.append(str(Path(__file__).resolve().parents[1] / "match"))
+from workloads import BUILD, model_of, surface
 
-BUILD = Path(os.environ.get("FARSPAN_BUILD_DIR") or Path(__file__).resolve().parents[2] / "build").resolve()
 DISTANCE, NOISE = 21, 0.001
 SAMPLE_ROUNDS, SAMPLE_SHOTS, TRIES = 2000, 256, 7
 PART_ROUNDS, SHORT_PART_ROUNDS = 100, 20
@@ -33,35 +33,34 @@ class Costs:
 
 
 def write_sample(folder: Path) -> None:
-    circuit = stim.Circuit.generated(
-        "surface_code:rotated_memory_x",
-        distance=DISTANCE,
-        rounds=SAMPLE_ROUNDS,
-        after_clifford_depolarization=NOISE,
-        before_round_data_depolarization=NOISE,
-        before_measure_flip_probability=NOISE,
-        after_reset_flip_probability=NOISE,
-    )
-    circuit.detector_error_model(decompose_errors=True).to_file(folder / "model")
+    circuit = surface(DISTANCE, SAMPLE_ROUNDS, NOISE)
+    model_of(circuit).to_file(folder / "model")
     circuit.compile_detector_sampler(seed=1).sample_write(SAMPLE_SHOTS, filepath=str(folder / "shots"), format="b8")
     (folder / "nothing").touch()
 
 
-def decode(folder: Path, shots: str, rounds: int) -> tuple[float, int]:
-    """The microseconds that one rank takes, and its fusions."""
+def decode(folder: Path, shots: str, rounds: int, *launcher: str) -> tuple[float, dict[str, int]]:
+    """The microseconds that it takes, and the statistics."""
     files = ["--dem", "model", "--in", shots, "--in_format", "b8", "--out", "answers", "--stats_out", "stats"]
-    command = [str(BUILD / "bin/farspan-match"), "predict", *files, "--rounds_per_partition", str(rounds)]
+    command = [*launcher, str(BUILD / "bin/farspan-match"), "predict", *files, "--rounds_per_partition", str(rounds)]
     start = time.perf_counter()
     subprocess.run(command, cwd=folder, check=True)
-    return (time.perf_counter() - start) * 1e6, json.loads((folder / "stats").read_text())["fusions"]
+    return (time.perf_counter() - start) * 1e6, json.loads((folder / "stats").read_text())
 
 
-def measure_part_and_fusion() -> tuple[float, float]:
+def measure_crossing(folder: Path) -> tuple[float, float]:
+    """The mean gets and bytes of a fusion between nodes, which do not depend on the network."""
+    two_nodes = [str(BUILD / "bin/farspan"), "run", "-n", "2", "-e", "FARSPAN_PRETEND_NODES=2"]
+    _, stats = decode(folder, "shots", PART_ROUNDS, *two_nodes)
+    fusions = stats["cross_node_fusions"]
+    return stats["cross_node_gets"] / fusions, stats["cross_node_bytes"] / fusions
+
+
+def measure_part_and_fusion(folder: Path) -> tuple[float, float]:
     """The same shots in two lengths of part differ only in their cuts."""
     runs = [("nothing", PART_ROUNDS), ("shots", PART_ROUNDS), ("shots", SHORT_PART_ROUNDS)]
-    with tempfile.TemporaryDirectory() as folder:
-        write_sample(Path(folder))
-        tries = [[decode(Path(folder), *run) for run in runs] for _ in range(TRIES)]
+    timed = [[decode(folder, *run) for run in runs] for _ in range(TRIES)]
+    tries = [[(microseconds, stats["fusions"]) for microseconds, stats in each] for each in timed]
     (start_up, _), (long, few), (short, many) = map(min, zip(*tries, strict=True))
     fusion = (short - long) / (many - few)
     return (long - start_up - few * fusion) / (SAMPLE_SHOTS * SAMPLE_ROUNDS / PART_ROUNDS), fusion
@@ -80,13 +79,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--message_us", type=float, required=True, help="message_8")
     parser.add_argument("--gigabytes_per_second", type=float, required=True, help="message_1m")
-    parser.add_argument("--gets", type=int, default=32, help="round trips of a fusion between nodes")
-    parser.add_argument("--bytes", type=int, default=8192, help="cross_node_bytes of such a fusion")
     parser.add_argument("--rounds", type=int, default=10**6)
     parser.add_argument("--ranks_per_node", type=int, default=64)
     options = parser.parse_args()
-    fetch = options.gets * 2 * options.message_us + options.bytes / options.gigabytes_per_second / 1e3
-    costs = Costs(*measure_part_and_fusion(), options.message_us, fetch)
+    with tempfile.TemporaryDirectory() as folder:
+        write_sample(Path(folder))
+        gets, moved = measure_crossing(Path(folder))
+        fetch = gets * 2 * options.message_us + moved / options.gigabytes_per_second / 1e3
+        costs = Costs(*measure_part_and_fusion(Path(folder)), options.message_us, fetch)
+    print(f"crossing_gets {gets:.1f} gets\ncrossing_size {moved:.0f} bytes")
     print(f"part {costs.part:.1f} us\nfusion {costs.fusion:.1f} us\nfetch {costs.fetch:.1f} us")
     for ranks in (1, 64, 1024):
         print(f"model_{ranks}_ranks {shot_time(costs, options.rounds, ranks, options.ranks_per_node) / 1e3:.2f} ms")

@@ -49,6 +49,7 @@ typedef struct {
     uint64_t fusions;
     uint64_t cross_node_fusions;
     uint64_t cross_node_bytes; /**< What fusions fetched from other nodes. */
+    uint64_t cross_node_gets;  /**< The round trips in which they did. */
     uint64_t events;           /**< Detection events that were matched, or failed to be. */
     uint64_t reopened_events;  /**< Those whose groups a fusion opened again, counted once a fusion. */
 } farspan_decoder_stats;

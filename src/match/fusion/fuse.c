@@ -17,6 +17,7 @@ void fsp_stats_move(farspan_decoder_stats *to, farspan_decoder_stats *from)
     to->fusions += from->fusions;
     to->cross_node_fusions += from->cross_node_fusions;
     to->cross_node_bytes += from->cross_node_bytes;
+    to->cross_node_gets += from->cross_node_gets;
     to->events += from->events;
     to->reopened_events += from->reopened_events;
     *from = (farspan_decoder_stats){0};
@@ -122,7 +123,7 @@ fsp_ref fsp_fuse(struct fsp_fuser *fuser, struct fsp_store *store, fsp_ref left,
         return left == FSP_NO_PIECE ? right : left;
     struct fsp_solver *solver = &fuser->solver;
     fsp_store_forget(&fuser->walker.reader);
-    fuser->walker.reader.moved = 0;
+    fuser->walker.reader.moved = fuser->walker.reader.gets = 0;
     const struct fsp_piece *const pieces[2] = {fsp_store_piece(&fuser->walker.reader, store, left),
                                                fsp_store_piece(&fuser->walker.reader, store, right)};
     struct fusion fusion = {fuser, store,
@@ -151,5 +152,6 @@ fsp_ref fsp_fuse(struct fsp_fuser *fuser, struct fsp_store *store, fsp_ref left,
     for (size_t k = 1; k < solver->regions.count; k++)
         fuser->stats.reopened_events += solver->regions.at[k].touched;
     fuser->stats.cross_node_bytes += fuser->walker.reader.moved;
+    fuser->stats.cross_node_gets += fuser->walker.reader.gets;
     return fsp_piece_write(&fuser->writer, solver, fusion.head, store);
 }

@@ -52,6 +52,7 @@ static const void *fetch(struct fsp_store_reader *reader, fsp_ref start, const u
     fsp_check(farspan_get((int)(start >> OFFSET_BITS), bytes, address, len));
     fetched->len = len;
     reader->moved += len;
+    reader->gets++;
     return bytes;
 }
 

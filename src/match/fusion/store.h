@@ -41,7 +41,7 @@ struct fsp_fetched {
 /* One thread's access to the stores of all ranks. It copies what loads cannot reach. */
 struct fsp_store_reader {
     FSP_ARRAY(struct fsp_fetched) fetched;
-    uint64_t moved; /* Bytes copied. */
+    uint64_t moved, gets; /* Bytes copied, and copies. */
 };
 
 /* `len` bytes from `offset` in a piece. They are valid until the next claim, or until the reader forgets. */

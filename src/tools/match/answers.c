@@ -200,6 +200,7 @@ static farspan_status write_stats(const struct answers *answers, const farspan_d
         {"fusions", totals->fusions},
         {"cross_node_fusions", totals->cross_node_fusions},
         {"cross_node_bytes", totals->cross_node_bytes},
+        {"cross_node_gets", totals->cross_node_gets},
         {"events", totals->events},
         {"reopened_events", totals->reopened_events},
     };
