@@ -41,6 +41,7 @@ program whole
   deallocate (copy%leaves)
   sync all
   call check(all(theirs%leaves(1)%m == -me) .and. all(theirs%leaves(2)%m == me), 'the copies are apart')
+  deallocate (theirs%leaves(2)%m)
 
   call litter_padding(sums)
   sums(1) = 1.5_extended*me
