@@ -178,8 +178,8 @@ static void reduce(struct reduction call, struct fsp_caf_operation operation)
 }
 
 /* Defines _gfortran_caf_co_sum, _gfortran_caf_co_min, _gfortran_caf_co_max and _gfortran_caf_co_reduce. real(10) and
- * real(16) both have 16 bytes, and gfortran passes no kind, so src/tools/f951 makes a file that reduces one of them call
- * the variants _farspan_caf_co_sum_real10 to _farspan_caf_co_reduce_real16. */
+ * real(16) both have 16 bytes, and gfortran passes no kind, so src/tools/f951 makes a file that reduces one of them
+ * call the variants _farspan_caf_co_sum_real10 to _farspan_caf_co_reduce_real16. */
 #define FSP_DEFINE_REDUCTIONS(prefix, suffix, wide_kind)                                                               \
     FSP_ENTRY void prefix##co_sum##suffix(const struct gfc_descriptor *a, int image, int *stat, char *message,         \
                                           size_t length)                                                               \
