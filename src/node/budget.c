@@ -20,10 +20,11 @@ static size_t touched_bytes(const struct fsp_node *node)
     return fstat(node->fd, &file) == 0 ? (size_t)file.st_blocks * 512 : 0;
 }
 
-/* `promised` is only a sum, so it is relaxed throughout. Of ranks that ask at once, the last sees them all. */
+/* `promised` is only a sum, so it is relaxed throughout. Of ranks that ask at once, the last sees them all. A hopeless
+ * request is never counted, or it would fail those that are made meanwhile. */
 static bool promise(const struct fsp_node *node, size_t size, size_t *left)
 {
-    size_t counted = fsp_min(size, fsp_physical_memory());
+    size_t counted = size <= fsp_physical_memory() ? size : 0;
     size_t before = atomic_fetch_add_explicit(&node->control->promised, counted, memory_order_relaxed);
     size_t untouched = before - fsp_min(before, touched_bytes(node));
     *left = fsp_min(fsp_available_memory(""), fsp_physical_memory());
