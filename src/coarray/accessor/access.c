@@ -7,6 +7,7 @@
 #include "errand.h"
 #include "scan.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 /* An image selector. */
@@ -212,18 +213,25 @@ FSP_ENTRY void _gfortran_caf_send_to_remote(const struct fsp_caf_coarray *coarra
     perform_quickly((struct selector){coarray, image, stat, team, team_number}, access);
 }
 
-/* The last arguments are both sides' STAT=, TEAM= and TEAM_NUMBER=. gfortran 15 passes four, in another order. */
-FSP_ENTRY void _gfortran_caf_transfer_between_remotes(
-    const struct fsp_caf_coarray *dest, const struct gfc_descriptor *dest_shape, const size_t *dest_length,
-    int dest_image, int setter, void *dest_subscripts, size_t dest_subscripts_size, const struct fsp_caf_coarray *src,
-    const struct gfc_descriptor *src_shape, const size_t *src_length, int src_image, int getter, void *src_subscripts,
-    size_t src_subscripts_size, size_t size, bool is_scalar, int *dest_stat, void *second, void *third, void *fourth,
-    void *const *src_team, const int *src_team_number)
+/* The last arguments are both sides' STAT=, TEAM= and TEAM_NUMBER=. gfortran 15 passes four, in another order.
+ * The other two cannot be named: a function may write to its arguments' places, which would be the caller's variables.
+ */
+FSP_ENTRY void
+_gfortran_caf_transfer_between_remotes(const struct fsp_caf_coarray *dest, const struct gfc_descriptor *dest_shape,
+                                       const size_t *dest_length, int dest_image, int setter, void *dest_subscripts,
+                                       size_t dest_subscripts_size, const struct fsp_caf_coarray *src,
+                                       const struct gfc_descriptor *src_shape, const size_t *src_length, int src_image,
+                                       int getter, void *src_subscripts, size_t src_subscripts_size, size_t size,
+                                       bool is_scalar, int *dest_stat, void *second, void *third, void *fourth, ...)
 {
     struct selector to = {dest, dest_image, dest_stat, second, third}, from = {src, src_image, fourth, NULL, NULL};
     if (fsp_caf_for_16) {
         to = (struct selector){dest, dest_image, dest_stat, third, fourth};
-        from = (struct selector){src, src_image, second, src_team, src_team_number};
+        va_list rest;
+        va_start(rest, fourth);
+        void *const *team = va_arg(rest, void *const *);
+        from = (struct selector){src, src_image, second, team, va_arg(rest, const int *)};
+        va_end(rest);
     }
     union gfc_any_descriptor array = {0};
     size_t value_length = src_length ? *src_length : 0;
