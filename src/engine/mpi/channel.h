@@ -18,12 +18,13 @@
 #define FSP_RECEIVES 8
 /* A long transfer goes in pieces, so that progress() sees it move. MPI also counts in `int`. */
 #define FSP_PIECE (4 * FSP_MIB)
+#define FSP_BYTE_S 1e-9 /* The seconds that are allowed for each of its bytes. */
 
 _Static_assert(FSP_BATCH_MAX >= sizeof(struct fsp_frame) + FSP_PAYLOAD_MAX, "a batch must hold any packet");
 
 enum { FSP_TAG_BATCH, FSP_TAG_PUT, FSP_TAG_GET, FSP_TAG_OFFER /* Plus the ticket. */ };
 
-/* In the first two, word 0 of the header is the address and word 1 the length. In the last, word 0 is the ticket. */
+/* In the first two, word 0 of the header is the address and word 1 the length. */
 enum { FSP_FRAME_PUT = 1, FSP_FRAME_GET, FSP_FRAME_TAKING };
 
 struct fsp_peer {
@@ -40,7 +41,7 @@ struct fsp_peer {
 /* A request that MPI has not completed. */
 struct fsp_flight {
     /* An OFFER may wait for long, and so keeps its rank awake only for as long as it should need. A TAKE that needs
-     * longer says so in a frame, and both become OURS. */
+     * longer says so in a frame, and becomes OURS. */
     enum {
         FSP_FLIGHT_BATCH,
         FSP_FLIGHT_OFFER,
@@ -50,7 +51,6 @@ struct fsp_flight {
         FSP_FLIGHT_SERVED
     } kind;
     int rank;
-    int ticket;                    /* Of an OFFER or a TAKE. */
     struct fsp_frames batch;       /* Of a BATCH. */
     struct fsp_transfer *transfer; /* Of those two and of OURS. */
 };

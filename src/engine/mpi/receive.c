@@ -19,16 +19,11 @@ static void serve(struct fsp_channel *channel, int rank, const struct fsp_frame 
         peer->landing = messages;
 }
 
-/* The offer may be over already. */
-static void note_taking(struct fsp_channel *channel, int ticket)
+/* It names no offer, since that may be over and its ticket in use again. */
+static void note_taking(struct fsp_channel *channel)
 {
     pthread_mutex_lock(&channel->lock);
-    for (int i = 0; i < channel->flight_count; i++)
-        if (channel->flights[i].kind == FSP_FLIGHT_OFFER && channel->flights[i].ticket == ticket) {
-            channel->flights[i].kind = FSP_FLIGHT_OURS;
-            channel->pieces++;
-        }
-    fsp_mpi_expect_traffic(channel);
+    channel->busy_until = MPI_Wtime() + FSP_BYTE_S * FSP_PIECE;
     pthread_mutex_unlock(&channel->lock);
 }
 
@@ -38,7 +33,7 @@ static void handle(struct fsp_channel *channel, int rank, struct fsp_frames *fra
     const struct fsp_frame *frame;
     while (channel->peers[rank].landing == 0 && (frame = fsp_frames_first(frames))) {
         if (frame->kind == FSP_FRAME_TAKING)
-            note_taking(channel, (int)frame->header.word[0]);
+            note_taking(channel);
         else if (frame->kind != FSP_FRAME_PACKET)
             serve(channel, rank, frame);
         else if (!channel->closing)

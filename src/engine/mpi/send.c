@@ -5,8 +5,7 @@
 
 /* Up to this length a copy costs less than a message of its own. */
 #define LONGEST_COPIED FSP_PAYLOAD_MAX
-/* The seconds that are allowed for a byte; and for the answer to a piece that may still be in a socket's buffer. */
-#define BYTE_S 1e-9
+/* The seconds that are allowed for the answer to a piece, which may still be in a socket's buffer. */
 #define ANSWER_S 5e-4
 
 enum {
@@ -25,7 +24,7 @@ static void *resized(const struct fsp_channel *channel, void *array, size_t size
 
 void fsp_mpi_expect_traffic(struct fsp_channel *channel)
 {
-    channel->busy_until = MPI_Wtime() + (channel->pieces > 0 ? BYTE_S * FSP_PIECE : ANSWER_S);
+    channel->busy_until = MPI_Wtime() + (channel->pieces > 0 ? FSP_BYTE_S * FSP_PIECE : ANSWER_S);
 }
 
 MPI_Request *fsp_mpi_add_flight(struct fsp_channel *channel, struct fsp_flight flight)
@@ -162,11 +161,10 @@ static void move_offer(struct fsp_channel *channel, int rank, int ticket, bool s
     struct fsp_transfer *transfer = malloc(sizeof *transfer);
     fsp_mpi_check_memory(channel, transfer != NULL);
     *transfer = (struct fsp_transfer){.messages_left = 1, .done = done};
-    struct fsp_flight flight = {
-        .kind = sends ? FSP_FLIGHT_OFFER : FSP_FLIGHT_TAKE, .rank = rank, .ticket = ticket, .transfer = transfer};
+    struct fsp_flight flight = {.kind = sends ? FSP_FLIGHT_OFFER : FSP_FLIGHT_TAKE, .rank = rank, .transfer = transfer};
     pthread_mutex_lock(&channel->lock);
     fsp_mpi_move(channel, flight, FSP_TAG_OFFER + ticket, sends, memory, len);
-    double due = MPI_Wtime() + ANSWER_S + BYTE_S * (double)len;
+    double due = MPI_Wtime() + ANSWER_S + FSP_BYTE_S * (double)len;
     if (sends && due > channel->busy_until)
         channel->busy_until = due;
     if (!sends && (channel->pieces == 1 || channel->overdue_at == 0))
@@ -184,8 +182,7 @@ void fsp_mpi_report_overdue(struct fsp_channel *channel)
             continue;
         channel->flights[i].kind = FSP_FLIGHT_OURS;
         int rank = channel->flights[i].rank;
-        struct fsp_packet header = {.word = {(uint64_t)channel->flights[i].ticket}};
-        add_frame(channel, rank, FSP_FRAME_TAKING, &header, NULL, 0);
+        add_frame(channel, rank, FSP_FRAME_TAKING, &(struct fsp_packet){0}, NULL, 0);
         send_later(channel, rank);
     }
 }
