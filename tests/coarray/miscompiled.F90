@@ -12,15 +12,29 @@ UNIT miscompiled
   type named
     character(:), allocatable :: name
   end type
+  type lexer
+    character(32) :: token
+  end type
+  type roll
+    type(named), allocatable :: entries(:)
+  end type
+  type(lexer) :: lex
+  type(roll) :: rolls[*]
+  type(event_type) :: event[*]
   integer :: i, j, w(2), cell[*], row(2)[*]
   character(6) :: text[*], word
-  type(pair) :: pairs(2)[*], own_pairs(2)
+  type(pair) :: pairs(2)[*], couple[*], own_pairs(2)
   type(list) :: lists[*], own_list
   type(named) :: names[*], own_name
 contains
   subroutine take(x)
     integer :: x[*]
     x[i] = 1
+  end subroutine
+
+  subroutine atomic_sounding(word, number)
+    character(*), intent(in) :: word
+    integer, intent(in) :: number
   end subroutine
 
   subroutine fine(d)
@@ -34,6 +48,12 @@ contains
     own_list = lists[i]
     if (allocated(lists[i]%v)) call atomic_add(cell[i], row(1))
     call take(cell)
+    call take(couple%a)
+    call atomic_ref(value=j, atom=cell[i])
+    call atomic_add(atom=cell[i], value=1)
+    call atomic_sounding(lex%token, 1)
+    call atomic_sounding('', cell[i])
+    w = [ubound(rolls[i]%entries, 1), shape(rolls[i]%entries)]
     call co_sum(own_pairs(1)%b)
   end subroutine
 
@@ -46,6 +66,14 @@ contains
       type(pair) :: local(3)
       call co_broadcast(local%b, 1)
     end block
+  end subroutine
+
+  subroutine v12_16_collective_with_keywords()
+    call co_broadcast(source_image=1, a=own_pairs%b)
+  end subroutine
+
+  subroutine v12_16_event_count()
+    event wait (event, until_count=cell[i])
   end subroutine
 
   subroutine v12_14_components_of_a_section()
@@ -88,4 +116,28 @@ contains
   subroutine v15_16_element_as_a_dummy()
     call take(row(2))
   end subroutine
+
+  subroutine v15_16_component_as_a_dummy()
+    call take(x=couple%b)
+  end subroutine
+
+#if __GNUC__ >= 15
+  subroutine v15_16_element_of_a_dummy(d)
+    integer, allocatable :: d(:)[:]
+    call take(d(2))
+  end subroutine
+
+  subroutine v15_16_static_associate_name()
+    associate (name => row)
+      j = name(2)[i]
+    end associate
+  end subroutine
+
+  subroutine v16_16_allocatable_associate_name(d)
+    integer, allocatable :: d(:)[:]
+    associate (name => d)
+      j = name(2)[i]
+    end associate
+  end subroutine
+#endif
 end UNIT

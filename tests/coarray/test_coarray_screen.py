@@ -43,6 +43,33 @@ def test_a_fault_that_only_the_source_shows_has_its_line(compiler, tmp_path):
     assert lines == ["5" if version_of(compiler) < 15 else "6"]
 
 
+@needs_gfortran
+@pytest.mark.parametrize(("flags", "lines"), [([], []), (["-ffixed-line-length-none"], ["4"])])
+def test_fixed_form_ends_at_its_last_column(flags, lines, tmp_path):
+    text = ["USE ISO_FORTRAN_ENV", "TYPE(TEAM_TYPE) T", "INTEGER A[*]", f"{'I = 1':66}; CALL ATOMIC_OR(A[1,TEAM=T],1)"]
+    (tmp_path / "p.f").write_text("".join(f"      {line}\n" for line in [*text, "END"]))
+    result = compile_with("gfortran", "p.f", tmp_path, *flags)
+    assert (result.returncode, re.findall(r"in line (\d+)", result.stderr)) == (len(lines), lines)
+
+
+@needs_gfortran
+def test_a_continued_put_to_another_team_is_no_get(tmp_path):
+    (tmp_path / "p.f90").write_text(
+        "use iso_fortran_env\ntype p\ninteger :: v(2, 2)\nend type\ntype(team_type) :: t\ntype(p) :: a[*]\n"
+        "a[1, team=t]%v(1, &\n2) = 3\nend\n"
+    )
+    output_of(compile_with("gfortran", "p.f90", tmp_path))
+
+
+@needs_gfortran
+@pytest.mark.parametrize(("operand", "status"), [("z%im", 1), ("z", 0)])
+def test_standard_input_is_screened_and_compiled(operand, status, tmp_path):
+    command = f"echo 'complex z(2); call co_sum({operand}); end' | \"$0\" fc -x f95 -ffree-form -c - -o p.o && nm p.o"
+    result = execute("sh", "-c", command, FARSPAN, cwd=tmp_path)
+    assert (result.returncode, "miscompiles" in result.stderr) == (status, status == 1), result.stderr
+    assert ("co_sum" in result.stdout) == (status == 0)
+
+
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_an_atomic_of_another_team_does_not_compile(compiler, tmp_path):
     (tmp_path / "p.f90").write_text(

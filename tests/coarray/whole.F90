@@ -6,6 +6,9 @@ module trees
     integer :: tag
     real, allocatable :: m(:, :), never(:)
   end type
+  type record
+    integer :: words(16)
+  end type
   type tree
     type(leaf), allocatable :: leaves(:)
   end type
@@ -25,13 +28,17 @@ program whole
   implicit none
   type(tree), save :: theirs[*], copy
   type(leaf), save :: one
+  type(record), save :: records[*], plain
   integer, parameter :: extended = selected_real_kind(18)
   real(extended) :: sums(2)
   call begin()
   allocate (theirs%leaves(2))
   allocate (theirs%leaves(1)%m(1, 1), source=-1.0*me)
   call fill(theirs%leaves(2), me)
+  records%words = [8192, 0, 0, 0, 4, 0, 0, 257, 4, 0, 1, 0, 1, 0, 1, 0]
   sync all
+  plain = records[next]
+  call check(all(plain%words == records%words), 'numbers that resemble a descriptor')
   copy = theirs[next]
   one = theirs[next]%leaves(2)
   call check(size(copy%leaves) == 2 .and. all(copy%leaves(1)%m == -next) .and. all(copy%leaves(2)%m == next), 'nested')

@@ -6,6 +6,15 @@
 
 #include <stdlib.h>
 
+/* The compiler sets the offset so that the lower bounds lead to the first element. Other data hardly ever fit that. */
+static bool starts_at_lower_bounds(const struct gfc_descriptor *array)
+{
+    size_t place = (size_t)array->offset;
+    for (int d = 0; d < array->rank; d++)
+        place += (size_t)array->dim[d].lower * (size_t)array->dim[d].stride;
+    return place == 0;
+}
+
 /* That of an allocated array, with at most `room` bytes. */
 static bool is_descriptor(const struct gfc_descriptor *array, size_t room)
 {
@@ -13,7 +22,7 @@ static bool is_descriptor(const struct gfc_descriptor *array, size_t room)
     bool typed = (array->type >= GFC_INTEGER && array->type <= GFC_CHARACTER) || array->type == GFC_UNSIGNED;
     return typed && array->version == 0 && array->attribute == 0 && array->rank >= 1 && array->rank <= GFC_MAX_RANK &&
            gfc_descriptor_size(array->rank) <= room && array->dim[0].stride == 1 && (uintptr_t)array->data >= PAGE &&
-           (uintptr_t)array->data % sizeof(void *) == 0;
+           (uintptr_t)array->data % sizeof(void *) == 0 && starts_at_lower_bounds(array);
 }
 
 static farspan_status copy_components(int rank, char *object, size_t size);

@@ -34,6 +34,19 @@ static bool passes_descriptor(const char *call, const char *name)
     return false;
 }
 
+/* Whether `at`, which reads "token", is in the name of a coarray's token. A descriptor's token looks like any component
+ * of that name, but only it comes before a difference of addresses. */
+static bool is_token(const char *line, const char *at, const char *offset)
+{
+    const char *name = at;
+    while (name > line && fsp_name_length(name - 1) > 0)
+        name--;
+    if (strstr(name, "caf_token") == at - strlen("caf_"))
+        return true;
+    return at > line && strchr(".>", at[-1]) && fsp_after(at, "token, ") && strstr(offset, " - (integer(kind=8)) ") &&
+           fsp_after(offset, "(integer(kind=8)) ");
+}
+
 /* A call gives a dummy coarray the actual argument's token and its offset in the coarray, which the callee ignores
  * unless the dummy has a descriptor. */
 static bool is_lost(const struct code *code, const char *call, const char *offset)
@@ -53,11 +66,7 @@ static void check_line(struct code *code, const char *line)
 {
     for (const char *at = line; (at = strstr(at, "token")); at++) {
         const char *offset = fsp_after(at + fsp_name_length(at), ", ");
-        const char *name = at;
-        while (name > line && fsp_name_length(name - 1) > 0)
-            name--;
-        bool is_token = strstr(name, "caf_token") == at - strlen("caf_") || (at > line && at[-1] == '.');
-        if (offset && is_token && is_lost(code, line, offset)) {
+        if (offset && is_token(line, at, offset) && is_lost(code, line, offset)) {
             const char *callee = strstr(line, " = ") ? strstr(line, " = ") + strlen(" = ") : line;
             fsp_screen_report(code->screening, code->procedure, fsp_name_length(code->procedure));
             fprintf(stderr,

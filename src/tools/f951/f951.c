@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -95,17 +96,53 @@ static char **find_word(char **words, const char *word)
     return *words ? words : NULL;
 }
 
+static size_t fixed_columns(char **words)
+{
+    enum { STANDARD_COLUMNS = 72 };
+    size_t columns = STANDARD_COLUMNS;
+    bool fixed = false;
+    for (; *words; words++) {
+        const char *number = fsp_after(*words, "-ffixed-line-length-");
+        if (number)
+            columns = strtoul(number, NULL, 10);
+        fixed = strcmp(*words, "-ffixed-form") == 0 || (fixed && strcmp(*words, "-ffree-form") != 0);
+    }
+    return !fixed ? 0 : columns > 0 ? columns : SIZE_MAX;
+}
+
+/* Puts a file in the place of standard input, so that it can be read again. */
+static void keep_input(void)
+{
+    char block[BUFSIZ];
+    ssize_t length = -1;
+    int file = memfd_create("stdin", MFD_CLOEXEC);
+    while (file >= 0 && (length = read(STDIN_FILENO, block, sizeof block)) > 0)
+        if (write(file, block, (size_t)length) != length)
+            break;
+    if (length != 0 || lseek(file, 0, SEEK_SET) != 0 || dup2(file, STDIN_FILENO) < 0)
+        give_up("keep", "standard input");
+    close(file);
+}
+
 /* `words` has room after `end`. Source errors are left for the real run to report. */
 static void screen(struct fsp_screening *screening, char **words, char **end)
 {
     static char *const dumping[] = {"-fsyntax-only", "-w", "-fdump-fortran-original", "-fdump-tree-original=stderr",
                                     NULL};
+    struct stat source;
+    bool is_input = strcmp(screening->file, "-") == 0 || strcmp(screening->file, "/dev/stdin") == 0;
+    if (is_input)
+        keep_input();
+    else if (stat(screening->file, &source) != 0 || !S_ISREG(source.st_mode))
+        return; /* A named pipe cannot be read twice. */
     char **option = find_word(words, "-o"), *output = option ? option[1] : NULL, *texts[2];
     memcpy(end, dumping, sizeof dumping);
     if (output)
         option[1] = "/dev/null";
     int status = capture(words, texts);
     *end = NULL;
+    if (is_input)
+        lseek(STDIN_FILENO, 0, SEEK_SET);
     if (output)
         option[1] = output;
     if (WIFEXITED(status) && WEXITSTATUS(status) == SOURCE_ERRORS)
@@ -116,7 +153,7 @@ static void screen(struct fsp_screening *screening, char **words, char **end)
     screening->version = (int)strtol(ask_driver("-dumpversion"), NULL, 10);
     fsp_screen_statements(screening, &dump);
     fsp_screen_calls(screening, texts[1]);
-    fsp_screen_source(screening, find_word(words, "-ffixed-form"));
+    fsp_screen_source(screening, is_input ? "/dev/stdin" : screening->file, fixed_columns(words));
     fsp_dump_free(&dump);
 }
 
@@ -168,10 +205,7 @@ int main(int argc, char **argv)
     memcpy(words, argv, (size_t)argc * sizeof *words);
     words[0] = find_compiler();
     struct fsp_screening screening = {.file = argc > 1 ? argv[1] : "", .strict = strict};
-    struct stat source;
-    /* A pipe cannot be read twice. */
-    if (stat(screening.file, &source) == 0 && S_ISREG(source.st_mode) && !find_word(words, "-E") &&
-        find_word(words, "-fcoarray=lib"))
+    if (!find_word(words, "-E") && find_word(words, "-fcoarray=lib"))
         screen(&screening, words, words + argc);
     if (screening.reduces_real10 && screening.reduces_real16)
         fprintf(

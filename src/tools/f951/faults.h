@@ -20,7 +20,8 @@ struct fsp_screening {
 /* These print each fault to stderr. `code` is from -fdump-tree-original, and is cut into lines. */
 void fsp_screen_statements(struct fsp_screening *screening, const struct fsp_dump *dump);
 void fsp_screen_calls(struct fsp_screening *screening, char *code);
-void fsp_screen_source(struct fsp_screening *screening, bool fixed_form);
+/* `columns` is how many of them count in fixed form, or 0 for free form. */
+void fsp_screen_source(struct fsp_screening *screening, const char *path, size_t columns);
 
 /* Counts a fault, and starts its message. `place` is a procedure or a line. */
 void fsp_screen_report(struct fsp_screening *screening, const char *place, size_t length);

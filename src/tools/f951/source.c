@@ -36,8 +36,9 @@ static bool holds_selector(const char *line, const char *start, const char *end)
 
 /* What follows a name. */
 struct parts {
-    bool coindexed, has_team, assigned;
-    bool nested; /* A subscript is coindexed. */
+    bool coindexed, has_team;
+    bool assigned; /* Or it goes on in the next line, so it may be. */
+    bool nested;   /* A subscript is coindexed. */
 };
 
 static struct parts read_parts(const char *line, const char *at)
@@ -51,7 +52,7 @@ static struct parts read_parts(const char *line, const char *at)
         parts.has_team |= *at == '[' && (memmem(at, length, ",team=", strlen(",team=")) ||
                                          memmem(at, length, ",team_number=", strlen(",team_number=")));
     }
-    parts.assigned = *at == '&' || (*at == '=' && at[1] != '=');
+    parts.assigned = *at == '&' || (!*at && at[-1] == '&') || (*at == '=' && at[1] != '=');
     return parts;
 }
 
@@ -79,13 +80,15 @@ static const char *fault_in(int version, const char *line)
     return NULL;
 }
 
-void fsp_screen_source(struct fsp_screening *screening, bool fixed_form)
+void fsp_screen_source(struct fsp_screening *screening, const char *path, size_t columns)
 {
-    FILE *file = fopen(screening->file, "r");
+    FILE *file = fopen(path, "r");
     char *line = NULL, place[32];
     size_t room = 0;
     for (long number = 1, conditions = 0; file && getline(&line, &room, file) > 0; number++) {
-        bool comment = fixed_form && strchr("cCdD*", *line);
+        bool comment = columns > 0 && strchr("cCdD*", *line);
+        if (columns > 0 && strlen(line) > columns)
+            line[columns] = '\0';
         squeeze(line);
         conditions += (fsp_after(line, "#if") != NULL) - (fsp_after(line, "#endif") != NULL);
         if (comment || conditions > 0 || *line == '#' || !strchr(line, '['))

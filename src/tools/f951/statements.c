@@ -27,10 +27,17 @@ static bool read_at(const struct check *check, const char *text, struct fsp_desi
     return text && fsp_designator_read(check->dump, check->statement->line, text, designator);
 }
 
-/* Reads an actual argument if it is a designator. `text` is just within its bracket. */
+/* An actual argument without its keyword. `text` is just within its bracket. */
+static const char *value_of(const char *text)
+{
+    const char *value = text ? fsp_after(text + fsp_name_length(text), " = ") : NULL;
+    return value ? value : text;
+}
+
+/* Reads an actual argument if it is a designator. */
 static bool read_argument(const struct check *check, const char *text, struct fsp_designator *designator)
 {
-    return read_at(check, text, designator) && *designator->end == ')';
+    return read_at(check, value_of(text), designator) && *designator->end == ')';
 }
 
 static const char *next_argument(const char *text)
@@ -47,6 +54,17 @@ static const char *first_argument(const struct check *check, const char *call)
 static bool follows(const struct check *check, const char *text, const char *prefix)
 {
     return (size_t)(text - check->statement->text) >= strlen(prefix) && fsp_after(text - strlen(prefix), prefix);
+}
+
+/* Whether the expression at `text` is there only for its bounds. */
+static bool is_measured(const struct check *check, const char *text)
+{
+    static const char *const inquiries[] = {"size[((", "__lbound[[((", "__ubound[[((", "_gfortran_shape_4[[((",
+                                            "_gfortran_shape_8[[(("};
+    for (size_t i = 0; i < sizeof inquiries / sizeof *inquiries; i++)
+        if (follows(check, text, inquiries[i]))
+            return true;
+    return false;
 }
 
 /* What a type holds, at any depth. */
@@ -168,7 +186,7 @@ static void check_described_assignment(const struct check *check)
 static void check_described_get(const struct check *check, const struct fsp_designator *source)
 {
     if (follows(check, source->start - strlen(GET), "_gfortran_allocated[[((") ||
-        follows(check, source->start - strlen(GET), "size[(("))
+        is_measured(check, source->start - strlen(GET)))
         return;
     check_elements(check, source);
     check_value(check, source, source->last);
@@ -259,7 +277,7 @@ static void check_accessor_get(const struct check *check, const struct fsp_desig
     const char *start = start_of(check, source);
     if (follows(check, start, TEST) || follows(check, start, "allocated[[((") || follows(check, start, "allocated[(("))
         return;
-    if (!follows(check, start, "size[(("))
+    if (!is_measured(check, start))
         check_value(check, source,
                     start == source->start
                         ? source->last
@@ -273,15 +291,31 @@ static void check_accessor_get(const struct check *check, const struct fsp_desig
 /* The object of a statement in which the compiler looks for no gets, or NULL in any other. */
 static const char *operand_of(const struct check *check)
 {
-    static const char *const atomics[] = {"CALL _gfortran_atomic_", "CALL atomic_"};
     const char *text = check->statement->text, *name;
-    for (size_t i = 0; i < sizeof atomics / sizeof *atomics; i++)
-        if ((name = fsp_after(text, atomics[i])))
-            return fsp_after(name, "ref ") ? next_argument(first_argument(check, atomics[i]))
-                                           : first_argument(check, atomics[i]);
+    if (fsp_after(text, "CALL atomic_ref "))
+        return value_of(next_argument(first_argument(check, "CALL ")));
+    if (fsp_after(text, "CALL atomic_define ") || fsp_after(text, "CALL _gfortran_atomic_"))
+        return value_of(first_argument(check, "CALL "));
     if (fsp_after(text, "LOCK ") || fsp_after(text, "UNLOCK ") || fsp_after(text, "EVENT "))
         return (name = strchr(text, '=')) ? name + 1 : NULL;
     return fsp_after(text, SEND);
+}
+
+/* gfortran 15 finds the coarray behind an associate name if that is a scalar or a whole allocatable. */
+static bool is_misplaced(const struct check *check, const struct fsp_symbol *name)
+{
+    if (check->screening->version > FSP_ACCESSORS_VERSION)
+        return true;
+    const struct fsp_statement *construct = check->statement;
+    while (construct > check->dump->statements && construct->line > name->line)
+        construct--;
+    struct fsp_designator target;
+    size_t length = fsp_name_length(name->name);
+    for (const char *at = construct->text; (at = strchr(at, ' ')); at++)
+        if (strncmp(at + 1, name->name, length) == 0 && read_at(check, fsp_after(at + 1 + length, " = "), &target) &&
+            fsp_symbol_is(target.base, "ALLOCATABLE") && fsp_after(target.parts, "(FULL)[") && !target.within_coarray)
+            return false;
+    return fsp_symbol_is_array(name);
 }
 
 /* A `nested` designator is within a coindexed one. */
@@ -290,7 +324,7 @@ static void check_accessor_use(const struct check *check, const struct fsp_desig
     const struct fsp_symbol *base = designator->base;
     const char *operand = operand_of(check);
     if (fsp_symbol_is(base, "ASSOCIATE-VAR") && base == designator->coarray && !fsp_after(base->name, "__tmp") &&
-        (fsp_symbol_is_array(base) || check->screening->version > FSP_ACCESSORS_VERSION))
+        is_misplaced(check, base))
         refuse(check, designator, "it misplaces a coindexed associate name; use the coarray's own name");
     else if (designator->start == next_argument(fsp_after(check->statement->text, SEND)) && *designator->end == ')')
         check_source_bounds(check, designator);
@@ -298,6 +332,13 @@ static void check_accessor_use(const struct check *check, const struct fsp_desig
         check_accessor_get(check, designator);
     else if (designator->start != operand)
         refuse(check, designator, "here it reads this image's copy; assign it to a variable first");
+}
+
+static bool starts_its_coarray(const struct check *check, const struct fsp_designator *component)
+{
+    const struct fsp_symbol *type = fsp_dump_type_of(check->dump, component->coarray), *last = component->last;
+    return type && last == type + 1 && !fsp_symbol_is_array(component->coarray) && !fsp_symbol_is_array(last) &&
+           !fsp_symbol_is(last, "ALLOCATABLE") && !fsp_symbol_is(last, "POINTER");
 }
 
 /* Only a procedure that this file declares has its dummy arguments in the dump. */
@@ -312,11 +353,13 @@ static void check_arguments(const struct check *check)
         struct fsp_designator actual;
         if (!dummy || !fsp_symbol_is(dummy, "DUMMY"))
             continue;
-        if (read_argument(check, fsp_after(argument, GET) ? argument + strlen(GET) : argument, &actual) &&
-            actual.cosubscripts && strstr(dummy->attributes, "OUT)"))
+        const char *value = value_of(argument);
+        if (read_argument(check, fsp_after(value, GET) ? value + strlen(GET) : value, &actual) && actual.cosubscripts &&
+            strstr(dummy->attributes, "OUT)"))
             refuse(check, &actual, "it passes a copy, and does not put it back; pass a variable, and assign that");
         else if (read_argument(check, argument, &actual) && actual.within_coarray &&
-                 fsp_symbol_is(dummy, "CODIMENSION") && !strstr(dummy->shape, "AS_ASSUMED_SHAPE"))
+                 !starts_its_coarray(check, &actual) && fsp_symbol_is(dummy, "CODIMENSION") &&
+                 !strstr(dummy->shape, "AS_ASSUMED_SHAPE"))
             refuse(check, &actual,
                    "it loses the place of a component that becomes a dummy coarray; pass the whole coarray");
     }
@@ -343,6 +386,8 @@ static void check_statement(const struct check *check)
         covered = nested ? covered : designator.end;
         if (version <= FSP_ACCESSORS_VERSION && follows(check, start_of(check, &designator), "image-set="))
             refuse(check, &designator, "it synchronises before it has got the value; assign it to a variable first");
+        else if (version < FSP_ACCESSORS_VERSION && follows(check, start_of(check, &designator), "until_count="))
+            refuse(check, &designator, "it waits before it has got the value; assign it to a variable first");
         else if (version >= FSP_ACCESSORS_VERSION)
             check_accessor_use(check, &designator, nested);
         else if (follows(check, designator.start, GET))
