@@ -113,6 +113,13 @@ static void long_messages_arrive_in_any_space(void)
     OK(farspan_request_wait(&request, NULL));
 }
 
+static void a_ring_that_would_overrun_its_buffers_sends_nothing(void)
+{
+    char *out = allocate(FARSPAN_SPACE_HOST, LONG), *in = allocate(FARSPAN_SPACE_DEVICE, LONG);
+    FAILS(farspan_send_receive(farspan_team_world(), next(), 0, out, LONG, previous(), 0, in + 1, LONG, NULL),
+          FARSPAN_ERR_RANGE, "farspan_send_receive");
+}
+
 static void a_long_message_follows_the_default_stream(void)
 {
     int32_t *out = allocate(FARSPAN_SPACE_DEVICE, LONG), *in = allocate(FARSPAN_SPACE_DEVICE, LONG);
@@ -174,9 +181,14 @@ static void a_failed_piece_hangs_nobody_on_the_mock(void)
 }
 #endif
 
-const struct test message_tests[] = {
-    TEST(any_space_sends_to_any_other),         TEST(every_mode_takes_device_memory),
-    TEST(a_receive_writes_only_what_arrived),   TEST(a_team_on_devices_sends_after_its_kernels),
-    TEST(long_messages_arrive_in_any_space),    TEST(a_long_message_follows_the_default_stream),
-    TEST(active_messages_refuse_device_memory), MOCK_TEST(a_long_message_passes_in_pinned_pieces),
-    MOCK_TEST(a_failed_piece_hangs_nobody),     {0}};
+const struct test message_tests[] = {TEST(any_space_sends_to_any_other),
+                                     TEST(every_mode_takes_device_memory),
+                                     TEST(a_receive_writes_only_what_arrived),
+                                     TEST(a_team_on_devices_sends_after_its_kernels),
+                                     TEST(long_messages_arrive_in_any_space),
+                                     TEST(a_ring_that_would_overrun_its_buffers_sends_nothing),
+                                     TEST(a_long_message_follows_the_default_stream),
+                                     TEST(active_messages_refuse_device_memory),
+                                     MOCK_TEST(a_long_message_passes_in_pinned_pieces),
+                                     MOCK_TEST(a_failed_piece_hangs_nobody),
+                                     {0}};

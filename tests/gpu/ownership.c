@@ -52,6 +52,25 @@ static void an_owned_context_ends_with_the_job_unless_it_holds_memory(void)
 #endif
 }
 
+static void a_request_that_outlasts_the_job_gives_back_what_it_holds(void)
+{
+    enum { LONG = 3 << 20 };
+    void *block;
+    farspan_request *requests[2];
+    OK(farspan_init());
+    OK(farspan_memory_alloc(FARSPAN_SPACE_DEVICE, 0, LONG, &block));
+    OK(farspan_receive_start(farspan_team_world(), 0, 0, block, 8, &requests[0]));
+    OK(farspan_send_start(farspan_team_world(), 0, 1, block, LONG, FARSPAN_SEND_STANDARD, &requests[1]));
+    OK(farspan_finalize());
+    FAILS(farspan_request_wait_all(requests, 2, NULL), FARSPAN_ERR_NOT_INITIALIZED, "not finished");
+    OK(farspan_memory_free(block));
+    OK(farspan_init());
+    use_and_finalise();
+#ifdef FSP_MOCK
+    CHECK(mock_take_record().resets == 1); /* The context is still owned, and a stream or a block would keep it. */
+#endif
+}
+
 static void an_adopted_context_is_never_destroyed(void)
 {
     native_use_device(0);
@@ -85,6 +104,7 @@ static void a_disabled_nccl_is_not_used(void)
 
 const struct test ownership_tests[] = {TEST(nothing_is_adopted_before_it_runs),
                                        TEST(an_owned_context_ends_with_the_job_unless_it_holds_memory),
+                                       TEST(a_request_that_outlasts_the_job_gives_back_what_it_holds),
                                        TEST(an_adopted_context_is_never_destroyed),
                                        TEST(a_disabled_nccl_is_not_used),
                                        {0}};

@@ -88,10 +88,10 @@ static void a_handle_is_refused_after_its_session(void **state)
     farspan_team *team = duplicate(farspan_team_world());
     farspan_window *window;
     farspan_role *role;
-    farspan_request *requests[2];
+    farspan_request *requests[4];
     assert_ok(farspan_window_allocate(team, 8, &window));
     assert_ok(farspan_role_register("all", &(farspan_role_rule){.kind = FARSPAN_ROLE_REST}, &role));
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 4; i++)
         assert_ok(farspan_receive_start(team, 0, 0, NULL, 0, &requests[i]));
     assert_ok(farspan_finalize());
     assert_fails(farspan_window_barrier(window), FARSPAN_ERR_NOT_INITIALIZED, "after farspan_finalize");
@@ -102,6 +102,10 @@ static void a_handle_is_refused_after_its_session(void **state)
     assert_fails(farspan_request_wait_all(requests, 2, NULL), FARSPAN_ERR_NOT_INITIALIZED, "not finished");
     assert_true(finished && !requests[0] && !requests[1]);
     assert_ok(farspan_init());
+    bool cancelled = true;
+    assert_ok(farspan_request_cancel(requests[2], &cancelled));
+    assert_false(cancelled);
+    assert_fails(farspan_request_wait_all(requests + 2, 2, NULL), FARSPAN_ERR_NOT_INITIALIZED, "not finished");
     assert_fails(farspan_barrier(team), FARSPAN_ERR_ARG, "the team has been destroyed");
     assert_fails(farspan_window_destroy(window), FARSPAN_ERR_ARG, "the window has been destroyed");
     assert_fails(farspan_role_send(role, 0, 0, NULL, 0), FARSPAN_ERR_ARG, "earlier farspan_finalize");

@@ -23,7 +23,8 @@ struct fsp_endpoint {
     /* Messages that have no receive yet: all in order, and again by their source. */
     struct fsp_arrival_queue arrivals, by_source[FSP_SOURCE_BUCKETS];
 
-    int index; /* The rank, or the thread's number. */
+    int index;        /* The rank, or the thread's number. */
+    uint32_t session; /* The rank's. Always 0 for a thread. */
     struct fsp_event *doorbell;
     const struct fsp_wait_policy *policy;
     _Atomic uint32_t teams_made; /* Relaxed: it only makes names distinct. */

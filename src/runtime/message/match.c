@@ -36,8 +36,11 @@ struct fsp_endpoint fsp_endpoint;
 void fsp_endpoint_open(struct fsp_endpoint *endpoint, int index, struct fsp_event *doorbell,
                        const struct fsp_wait_policy *policy)
 {
-    *endpoint = (struct fsp_endpoint){
-        .index = index, .doorbell = doorbell, .policy = policy, .collectives_lock = PTHREAD_MUTEX_INITIALIZER};
+    *endpoint = (struct fsp_endpoint){.index = index,
+                                      .session = endpoint == &fsp_endpoint ? fsp_job.node.session : 0,
+                                      .doorbell = doorbell,
+                                      .policy = policy,
+                                      .collectives_lock = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&endpoint->posted);
     TAILQ_INIT(&endpoint->unmatched);
     TAILQ_INIT(&endpoint->arrivals);

@@ -123,6 +123,9 @@ farspan_status farspan_send_receive(farspan_team *team, int to, int send_tag, co
     struct fsp_route out = route_of(__func__, team, to, send_tag), in = route_of(__func__, team, from, receive_tag);
     farspan_request sending, receiving;
     farspan_status status = fsp_check_route(&in, true, receive, capacity);
+    /* Were the receive refused after the send has started, a ring of long sends would wait for ever. */
+    if (status == FARSPAN_OK && from != FARSPAN_NO_RANK && fsp_on_device(receive))
+        status = fsp_memory_check(__func__, "buffer", receive, capacity, &(struct fsp_gpu_place){0});
     if (status == FARSPAN_OK && to != FARSPAN_NO_RANK && from != FARSPAN_NO_RANK &&
         overlap(send, len, receive, capacity))
         status =

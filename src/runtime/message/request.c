@@ -149,7 +149,8 @@ farspan_status fsp_request_hand_out(farspan_status status, farspan_request *requ
 /* Whether the last farspan_finalize() has come before the request could be finished. */
 static bool has_expired(const farspan_request *request)
 {
-    return FSP_UNLIKELY(!fsp_job_ready()) && request->endpoint == &fsp_endpoint;
+    return request->endpoint == &fsp_endpoint &&
+           FSP_UNLIKELY(!fsp_job_ready() || request->session != fsp_endpoint.session);
 }
 
 static bool is_over(const farspan_request *request)
@@ -159,9 +160,10 @@ static bool is_over(const farspan_request *request)
 
 static FSP_COLD farspan_status expire(farspan_request *request)
 {
+    request->status = FARSPAN_ERR_NOT_INITIALIZED;
+    (void)close_stage(request);
     free(request->message);
-    return farspan_fail(FARSPAN_ERR_NOT_INITIALIZED, "%s: the request was not finished before farspan_finalize()",
-                        request->call);
+    return farspan_fail(request->status, "%s: the request was not finished before farspan_finalize()", request->call);
 }
 
 static farspan_status finish_and_free(farspan_request **handle, farspan_message_info *info)

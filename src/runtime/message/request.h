@@ -33,6 +33,7 @@ struct farspan_request {
     /* Unless -1, the rank that it needs now in place of `need.rank`: the other end of a long message, whose library
      * must answer, or a collective's partner. Accessed with seq_cst. */
     _Atomic int server;
+    uint32_t session; /* Its endpoint's, when it began. */
 
     farspan_status status;
     int lost;      /* For FARSPAN_ERR_PEER_LOST. */
@@ -59,6 +60,7 @@ static inline void fsp_request_init(farspan_request *request, enum fsp_request_k
     request->kind = kind;
     request->call = call;
     request->endpoint = endpoint;
+    request->session = endpoint->session;
     request->status = FARSPAN_OK;
     request->message = NULL;
     request->held = NULL;
