@@ -45,16 +45,17 @@ FARSPAN_API farspan_status farspan_device_free_memory(int device, size_t *bytes)
 FARSPAN_API farspan_status farspan_device_choose(farspan_team *team, int *first, int *count);
 
 /** Makes a team of the members of `parent` whose collectives are ordered on each member's `executor`, which must
- *  outlive it. A collective sees the work queued before it, and later work sees its result; the host is sure to see it
- *  after farspan_executor_wait(). Messages and non-blocking collectives wait for the executor as they start.
+ *  outlive it and its windows and arrays. A collective sees the work queued before it, and later work sees its result;
+ *  the host is sure to see it after farspan_executor_wait(). Messages and non-blocking collectives wait for the
+ *  executor as they start.
  *
  *  If every member has a GPU of its own, device buffers go through NCCL. Otherwise they pass through pinned memory, in
  *  pieces that overlap copying with communication. Collective. */
 FARSPAN_API farspan_status farspan_team_create_on(farspan_team *parent, farspan_executor *executor,
                                                   farspan_team **team);
 
-/** The same with the caller's own ncclComm_t, which Farspan never destroys. It must be on the executor's device, with
- * the ranks of `parent`; else FARSPAN_ERR_ARG. */
+/** The same with the caller's own ncclComm_t, which Farspan never destroys. It must be on the executor's device,
+ *  with the ranks of `parent`; else FARSPAN_ERR_ARG. */
 FARSPAN_API farspan_status farspan_team_adopt_nccl(farspan_team *parent, farspan_executor *executor, void *communicator,
                                                    farspan_team **team);
 

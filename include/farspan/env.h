@@ -23,16 +23,16 @@ FARSPAN_API farspan_status farspan_init_local(void);
  *  process may exit with any status, which becomes the job's without disturbing other ranks, or initialise again.
  *
  *  Exiting with 0 counts as finalising, and waits likewise. Others can still reach the rank's memory meanwhile, but for
- *  the locals of a main() that has returned; after _exit(0) they reach only its heaps. Waiting for a finalised rank in
- * any call but this one ends the job. */
+ *  the locals of a main() that has returned; after _exit(0) they reach only its heaps. Waiting for a finalised rank
+ *  in any call but this one ends the job. */
 FARSPAN_API farspan_status farspan_finalize(void);
 
 /** Flushes this rank's stdout and stderr and ends every rank of the job, with `exit_status`. Not collective. */
 FARSPAN_API FARSPAN_NORETURN void farspan_abort(int exit_status);
 
 /** For libraries built on Farspan: reports of deadlocks, timeouts and lost ranks give `name`, one word, for this
- * thread's waits, in place of Farspan's own call. NULL ends that. Returns the name before, to be put back. Needs no
- * job. */
+ *  thread's waits, in place of Farspan's own call. NULL ends that. Returns the name before, to be put back. Needs no
+ *  job. */
 FARSPAN_API const char *farspan_name_waits(const char *name);
 
 /* The queries below are local and thread-safe. */
