@@ -9,6 +9,7 @@
 #include <farspan.h>
 
 #include <mpi.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,7 +141,7 @@ static struct row {
 
 static void time_turn(struct row *row, int side, int turn)
 {
-    row->run[side](row->repeats / 10, row->len);
+    row->run[side](row->repeats, row->len); /* With less, whichever side goes first loses about 4%. */
     double start = MPI_Wtime();
     row->run[side](row->repeats, row->len);
     row->seconds[side][turn] = (MPI_Wtime() - start) / row->repeats;
@@ -186,11 +187,24 @@ static void print(const struct row *row)
            unit, row->name, median(ratios));
 }
 
+/* Test hosts share their CPUs, as real ones do not. Unbound, the two ranks often wake up on the same one. */
+static void take_a_cpu(void)
+{
+    cpu_set_t allowed, one;
+    require(sched_getaffinity(0, sizeof allowed, &allowed) == 0, "cannot read the CPUs of this process");
+    CPU_ZERO(&one);
+    for (int cpu = 0, skip = rank % CPU_COUNT(&allowed); CPU_COUNT(&one) == 0; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && skip-- == 0)
+            CPU_SET(cpu, &one);
+    require(sched_setaffinity(0, sizeof one, &one) == 0, "cannot bind to a CPU");
+}
+
 int main(int argc, char **argv)
 {
     int level;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    take_a_cpu();
     require((buffer = aligned_alloc(PAGE, LARGE)) != NULL, "no memory");
     memset(buffer, rank + 1, LARGE);
     for (int turn = 0; turn < TURNS; turn++)

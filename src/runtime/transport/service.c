@@ -12,10 +12,6 @@
 
 enum { LONGEST_NAP_NS = 2000000 };
 
-/* While a caller drives the engine, each wake of ours only takes its CPU. So naps that would be shorter are this long.
- */
-enum { RELIEVED_NAP_NS = 1000000, SHORT_NAPS_END_NS = 8 * RELIEVED_NAP_NS };
-
 static pthread_t thread;
 static bool running;
 static atomic_bool stopping; /* Accessed with seq_cst, as base/event.h asks. */
@@ -32,14 +28,13 @@ void fsp_service_wake(void)
 }
 
 /* It usually shares its CPU with the rank. Waking from a sleep takes that over at once, and returning from a yield does
- * not, so it stays awake only for an engine. */
-static const struct fsp_wait_policy *choose_policy(const struct fsp_wait_policy *attentive, bool others_poll,
-                                                   int64_t idle_ns)
+ * not, so it stays awake only for an engine. While a caller drives that, a wake only takes the caller's CPU. */
+static const struct fsp_wait_policy *choose_policy(const struct fsp_wait_policy *attentive, bool others_poll)
 {
-    static const struct fsp_wait_policy asleep = {0}, relieved = {.nap_ns = RELIEVED_NAP_NS},
+    static const struct fsp_wait_policy asleep = {0}, relieved = {.nap_ns = LONGEST_NAP_NS},
                                         napping = {.nap_ns = LONGEST_NAP_NS, .polls = true};
     if (fsp_job.engine.ops && fsp_job.engine.threaded)
-        return !others_poll ? attentive : idle_ns < SHORT_NAPS_END_NS ? &relieved : &napping;
+        return others_poll ? &relieved : attentive;
     return fsp_has_backlog() ? &napping : &asleep;
 }
 
@@ -59,7 +54,7 @@ static void *serve(void *unused)
             waiter = fsp_waiter_start(&slot->service, &attentive);
             continue;
         }
-        waiter.policy = choose_policy(&attentive, others_poll, waiter.waited_ns);
+        waiter.policy = choose_policy(&attentive, others_poll);
         waiter.nap_ns = waiter.policy->nap_ns;
         fsp_waiter_pause(&waiter);
     }
