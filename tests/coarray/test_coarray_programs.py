@@ -32,6 +32,11 @@ def test_accessors_on_two_hosts(cluster, compiler, name):
     assert_ok(cluster.run("mpirun", "ab", build(compiler, f"{name}.F90")))
 
 
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_copy_between_images_leaves_the_stack_alone(compiler):
+    assert_ok(run("-n", 2, build(compiler, "between.F90")))
+
+
 @needs_gfortran
 def test_co_reduce_takes_any_small_type_that_is_returned_in_memory():
     assert_ok(run("-n", 3, build("gfortran", "collectives.F90", "-fpcc-struct-return", "-DSTRUCTURES_IN_MEMORY")))

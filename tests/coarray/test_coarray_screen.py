@@ -102,6 +102,11 @@ def test_a_source_error_is_reported_once(tmp_path):
     assert (result.returncode, result.stderr.count("Error:")) == (1, 1)
 
 
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_module_reaches_its_own_coarray(compiler):
+    assert_ok(run("-n", 2, build(compiler, "owned.F90", "-O2", "-pipe")))
+
+
 @needs_gfortran
 def test_variants_are_selected_through_a_pipe_and_with_link_time_optimisation():
     assert_ok(run("-n", 2, build("gfortran", "whole.F90", "-pipe", "-flto")))

@@ -104,6 +104,9 @@ void fsp_screen_calls(struct fsp_screening *screening, char *code)
     for (const char *line; screening->version >= FSP_ACCESSORS_VERSION && (line = strsep(&code, "\n"));) {
         const char *text = line + strspn(line, " "), *arguments = strstr(line, " (");
         check_leak(&state, text);
+        if (strstr(text, FSP_INDEX_VARIABLE))
+            screening->undefined_indices +=
+                (strstr(text, " == -1)") != NULL) - (fsp_after(text, "static integer(kind=4) __caf_") != NULL);
         if (text == line && arguments && isalpha((unsigned char)*line)) {
             state.procedure = arguments;
             while (state.procedure > line && state.procedure[-1] != ' ')

@@ -1,6 +1,6 @@
 /* Stands in for f951, the compiler proper, which gfortran looks for in the folder that -B names. It has the real one
- * print what it makes of the file, refuses what that version miscompiles, and then runs it. Where the library needs a
- * fact that the calls lack, it points them at variants, by aliases at the end of the assembly. */
+ * print what it makes of the file, refuses what that version miscompiles, and then runs it. Some faults are mended
+ * by adding to its assembly. */
 #include "faults.h"
 
 #include "base/settings.h"
@@ -48,20 +48,32 @@ static int run(char **words, const int *outputs)
     return status;
 }
 
-/* Sets `texts` to its stdout and stderr, which last as long as this process. */
+static int make_file(void)
+{
+    int file = memfd_create("farspan-f951", MFD_CLOEXEC);
+    if (file < 0)
+        give_up("make", "a temporary file");
+    return file;
+}
+
+/* Closes the file. The text lasts as long as this process. */
+static char *text_of(int file)
+{
+    char *text;
+    off_t size = lseek(file, 0, SEEK_END) + 1; /* With a null character. */
+    if (ftruncate(file, size) != 0 ||
+        (text = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)) == MAP_FAILED)
+        give_up("read", "the compiler's output");
+    close(file);
+    return text;
+}
+
+/* Sets `texts` to its stdout and stderr. */
 static int capture(char **words, char *texts[2])
 {
-    int files[2] = {memfd_create("stdout", MFD_CLOEXEC), memfd_create("stderr", MFD_CLOEXEC)};
-    if (files[0] < 0 || files[1] < 0)
-        give_up("keep the output of", words[0]);
-    int status = run(words, files);
-    for (int i = 0; i < 2; i++) {
-        off_t size = lseek(files[i], 0, SEEK_END) + 1; /* With a null character. */
-        if (ftruncate(files[i], size) != 0 ||
-            (texts[i] = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, files[i], 0)) == MAP_FAILED)
-            give_up("read the output of", words[0]);
-        close(files[i]);
-    }
+    int files[2] = {make_file(), make_file()}, status = run(words, files);
+    for (int i = 0; i < 2; i++)
+        texts[i] = text_of(files[i]);
     return status;
 }
 
@@ -114,9 +126,9 @@ static size_t fixed_columns(char **words)
 static void keep_input(void)
 {
     char block[BUFSIZ];
-    ssize_t length = -1;
-    int file = memfd_create("stdin", MFD_CLOEXEC);
-    while (file >= 0 && (length = read(STDIN_FILENO, block, sizeof block)) > 0)
+    ssize_t length;
+    int file = make_file();
+    while ((length = read(STDIN_FILENO, block, sizeof block)) > 0)
         if (write(file, block, (size_t)length) != length)
             break;
     if (length != 0 || lseek(file, 0, SEEK_SET) != 0 || dup2(file, STDIN_FILENO) < 0)
@@ -157,39 +169,28 @@ static void screen(struct fsp_screening *screening, char **words, char **end)
     fsp_dump_free(&dump);
 }
 
-static void write_aliases(const struct fsp_screening *screening, const char *path)
-{
-    static const char *const reductions[] = {"co_sum", "co_min", "co_max", "co_reduce"};
-    static const char *const gets[] = {"get", "get_by_ref", "get_from_remote"};
-    static const char format[] = "\t.set _gfortran_caf_%s, _farspan_caf_%s_%s\n";
-    FILE *assembly = strcmp(path, "-") == 0 ? stdout : fopen(path, "a");
-    if (!assembly)
-        give_up("open", path);
-    for (size_t i = 0;
-         screening->reduces_real10 != screening->reduces_real16 && i < sizeof reductions / sizeof *reductions; i++)
-        fprintf(assembly, format, reductions[i], reductions[i], screening->reduces_real10 ? "real10" : "real16");
-    for (size_t i = 0; screening->gets_allocatables && i < sizeof gets / sizeof *gets; i++)
-        fprintf(assembly, format, gets[i], gets[i], "deep");
-    if (fclose(assembly) != 0)
-        give_up("write", path);
-}
-
 static int compile(const struct fsp_screening *screening, char **words, char **end)
 {
-    char **output = find_word(words, "-o");
-    if (!output || !output[1] || find_word(words, "-fsyntax-only") ||
-        (screening->reduces_real10 == screening->reduces_real16 && !screening->gets_allocatables)) {
+    char **output = find_word(words, "-o"), *path = output ? output[1] : NULL;
+    if (!path || find_word(words, "-fsyntax-only") || !fsp_assembly_needs_more(screening)) {
         execvp(words[0], words);
         give_up("run", words[0]);
     }
-    end[0] = "-fno-lto"; /* It would compile the calls again, without the aliases. */
+    output[1] = "-";
+    end[0] = "-fno-lto"; /* It would compile the calls again, without the additions. */
     end[1] = NULL;
-    int status = run(words, NULL);
+    int file = make_file(), status = run(words, (int[]){file, STDERR_FILENO});
     if (WIFSIGNALED(status))
         raise(WTERMSIG(status));
-    if (status == 0)
-        write_aliases(screening, output[1]);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+    if (status != 0)
+        return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+    FILE *out = strcmp(path, "-") == 0 ? stdout : fopen(path, "w");
+    if (!out)
+        give_up("open", path);
+    fsp_assembly_write(screening, text_of(file), out);
+    if (ferror(out) || fclose(out) != 0)
+        give_up("write", path);
+    return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
