@@ -148,6 +148,15 @@ static void active_messages_refuse_device_memory(void)
           "farspan_active_reply: the reply");
 }
 
+static void calls_that_need_host_memory_say_so(void)
+{
+    void *block = allocate(FARSPAN_SPACE_DEVICE, 4096), *shared;
+    FAILS(farspan_buffer_attach(block, 4096), FARSPAN_ERR_UNSUPPORTED, "is in device memory");
+    FAILS(farspan_shared_broadcast(block, 4096, 0, FARSPAN_INTERLEAVED, &shared, NULL), FARSPAN_ERR_UNSUPPORTED,
+          "is in device memory");
+    FAILS(farspan_segment_register(block, 4096), FARSPAN_ERR_UNSUPPORTED, "is in device memory");
+}
+
 #ifdef FSP_MOCK
 static void a_long_message_passes_in_pinned_pieces_on_the_mock(void)
 {
@@ -189,6 +198,7 @@ const struct test message_tests[] = {TEST(any_space_sends_to_any_other),
                                      TEST(a_ring_that_would_overrun_its_buffers_sends_nothing),
                                      TEST(a_long_message_follows_the_default_stream),
                                      TEST(active_messages_refuse_device_memory),
+                                     TEST(calls_that_need_host_memory_say_so),
                                      MOCK_TEST(a_long_message_passes_in_pinned_pieces),
                                      MOCK_TEST(a_failed_piece_hangs_nobody),
                                      {0}};

@@ -1,5 +1,6 @@
 #include "runtime/memory/segment.h"
 
+#include "exec/gpu/memory.h"
 #include "node/exposure.h"
 #include "runtime/collective/round.h"
 
@@ -217,7 +218,8 @@ farspan_status farspan_segment_register(void *base, size_t size)
     struct registered segment = {.map = {.base = base, .size = size, .peers = calloc(ranks, sizeof(char *))},
                                  .cards = calloc(ranks, sizeof *segment.cards),
                                  .mappings = calloc(ranks, sizeof(char *))};
-    status = check_range(__func__, base, size);
+    if ((status = check_range(__func__, base, size)) == FARSPAN_OK)
+        status = fsp_check_touchable(__func__, "range", base);
     if (status == FARSPAN_OK && count_segments() == FARSPAN_MAX_SEGMENTS)
         status = farspan_fail(FARSPAN_ERR_LIMIT, "%s: the limit is %d ranges", __func__, FARSPAN_MAX_SEGMENTS);
     if (status == FARSPAN_OK && !(segment.map.peers && segment.cards && segment.mappings))
