@@ -41,6 +41,7 @@ add_library(farspan-objects OBJECT
     runtime/collective/move.c
     runtime/collective/nonblocking.c
     runtime/collective/operator.c
+    runtime/collective/overlap.c
     runtime/collective/pairwise.c
     runtime/collective/reduce.c
     runtime/collective/relay.c

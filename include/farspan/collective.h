@@ -5,7 +5,8 @@
  * member's bad argument is FARSPAN_ERR_ARG or _RANK on all. Different calls, roots, sizes, types or operations are
  * FARSPAN_ERR_MISMATCH, with both named. The team stays usable after either.
  *
- * `send` and `receive` must not overlap, except where a call says so. A member's unused buffer may be NULL. */
+ * `send` and `receive` must not overlap, except where a call says so; that is FARSPAN_ERR_ARG. The gaps between pieces
+ * do not count. A member's unused buffer may be NULL. */
 #ifndef FARSPAN_COLLECTIVE_H
 #define FARSPAN_COLLECTIVE_H
 
@@ -68,7 +69,7 @@ FARSPAN_API farspan_status farspan_scatter(farspan_team *team, const void *send,
 /** Every member gets every member's piece. */
 FARSPAN_API farspan_status farspan_allgather(farspan_team *team, const void *send, void *receive, size_t len);
 
-/** Member j gets member i's piece j, as its piece i. */
+/** Member j gets member i's piece j, as its piece i. It cannot work in place. */
 FARSPAN_API farspan_status farspan_alltoall(farspan_team *team, const void *send, void *receive, size_t len);
 
 /* The same with pieces of varying length. `lens` and `offsets` have an entry for each member, in bytes; NULL offsets

@@ -110,12 +110,66 @@ static void lengths_that_differ_fail_on_all(farspan_team *team)
     assert_ok(farspan_barrier(team));
 }
 
+static void assert_overlap(farspan_status status)
+{
+    assert_fails(status, FARSPAN_ERR_ARG, "overlap on rank");
+}
+
+/* Only the last member is at fault. */
+static void overlapping_buffers_fail_on_all(farspan_team *team)
+{
+    int size = farspan_team_size(team), last = size - 1;
+    bool odd = farspan_team_rank(team) == last;
+    char every[64], apart[64] = "", *same = odd ? every : apart, *askew = odd ? every + 1 : apart;
+    size_t lens[16];
+    for (int i = 0; i < size; i++)
+        lens[i] = 2;
+    fill(every, sizeof every, 1);
+    assert_overlap(farspan_alltoall(team, same, every, 2));
+    assert_overlap(farspan_alltoallv(team, same, lens, NULL, every, lens, NULL));
+    assert_overlap(farspan_gather(team, askew, every, 2, last));
+    assert_overlap(farspan_gatherv(team, askew, 2, every, lens, NULL, last));
+    assert_overlap(farspan_scatter(team, every, askew, 2, last));
+    assert_overlap(farspan_scatterv(team, every, lens, NULL, askew, 2, last));
+    assert_overlap(farspan_allgather(team, askew, every, 2));
+    assert_overlap(farspan_allgatherv(team, askew, 2, every, lens, NULL));
+    assert_overlap(farspan_allreduce(team, askew, every, 2, FARSPAN_U8, FARSPAN_SUM));
+    assert_overlap(farspan_scan(team, every, askew, 2, FARSPAN_U8, FARSPAN_SUM));
+    farspan_request *request;
+    assert_ok(farspan_allreduce_start(team, askew, every, 2, FARSPAN_U8, FARSPAN_SUM, &request));
+    assert_int_equal(farspan_request_wait(&request, NULL), FARSPAN_ERR_ARG);
+    assert_true(is_filled(every, sizeof every, 1));
+}
+
+static void pieces_may_share_a_buffer_if_they_do_not_overlap(farspan_team *team)
+{
+    int size = farspan_team_size(team), rank = farspan_team_rank(team);
+    size_t lens[16], out[16], in[16];
+    char both[32] = "";
+    for (int i = 0; i < size; i++) {
+        lens[i] = 1;
+        in[i] = (out[i] = 2 * (size_t)i) + 1;
+        both[out[i]] = (char)(rank + 1);
+    }
+    assert_ok(farspan_alltoallv(team, both, lens, out, both, lens, in));
+    for (int i = 0; i < size; i++)
+        assert_int_equal(both[in[i]], i + 1);
+    assert_ok(farspan_allgatherv(team, both + out[rank], 1, both, lens, out));
+    for (int i = 0; i < size; i++)
+        assert_int_equal(both[out[i]], i + 1);
+    assert_ok(farspan_gatherv(team, both, 1, both, lens, in, 0));
+    for (int i = 0; rank == 0 && i < size; i++)
+        assert_int_equal(both[in[i]], 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         team_test(fixed_pieces_reach_their_places),
         team_test(varying_pieces_reach_their_places),
         team_test(lengths_that_differ_fail_on_all),
+        team_test(overlapping_buffers_fail_on_all),
+        team_test(pieces_may_share_a_buffer_if_they_do_not_overlap),
     };
     return cmocka_run_group_tests(tests, join_job, leave_job);
 }

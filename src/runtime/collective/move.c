@@ -1,5 +1,6 @@
 /* The collectives that only move bytes. */
 #include "runtime/collective/links.h"
+#include "runtime/collective/overlap.h"
 #include "runtime/collective/pairwise.h"
 #include "runtime/collective/reduce.h"
 #include "runtime/gpu/team.h"
@@ -165,12 +166,28 @@ farspan_status fsp_team_allgather(farspan_team *team, const struct fsp_call *cal
                      (size_t)team->size * len);
 }
 
+static struct fsp_side single(const void *buffer, size_t len, int peer)
+{
+    return (struct fsp_side){.kind = FSP_SINGLE, .pieces = {.base = (char *)buffer, .len = len}, .peer = peer};
+}
+
+static struct fsp_side every_if(bool has, const void *buffer, size_t len, const size_t *lens, const size_t *offsets)
+{
+    return has ? (struct fsp_side){.kind = FSP_EVERY, .pieces = {(char *)buffer, len, lens, offsets}}
+               : (struct fsp_side){0};
+}
+
 /* Checks a buffer of one piece and, if `whole`, one with a piece for every member. */
-static farspan_status check_buffers(const farspan_team *team, const char *call, const void *single, const void *every,
+static farspan_status check_buffers(const farspan_team *team, const char *call, const char *one, const char *every,
                                     bool whole, size_t len)
 {
-    farspan_status status = fsp_check_memory(team, call, single, 1, len);
-    return status == FARSPAN_OK && whole ? fsp_check_memory(team, call, every, (size_t)team->size, len) : status;
+    farspan_status status = fsp_check_memory(team, call, one, 1, len);
+    if (status != FARSPAN_OK || !whole ||
+        (status = fsp_check_memory(team, call, every, (size_t)team->size, len)) != FARSPAN_OK)
+        return status;
+    if (fsp_overlap(one, len, every, (size_t)team->size * len) && one != every + (size_t)team->rank * len)
+        return fsp_refuse_overlap(team, call);
+    return FARSPAN_OK;
 }
 
 farspan_status farspan_allgather(farspan_team *team, const void *send, void *receive, size_t len)
@@ -200,23 +217,15 @@ farspan_status farspan_allgatherv(farspan_team *team, const void *send, size_t l
     if (status == FARSPAN_OK && lens[team->rank] != len)
         status = farspan_fail(FARSPAN_ERR_MISMATCH, "%s: rank %d sends %zu bytes, and lists %zu for itself", __func__,
                               team->rank, len, lens[team->rank]);
+    struct fsp_side own = single(send, len, team->rank), all = {.kind = FSP_EVERY, .pieces = pieces};
+    if (status == FARSPAN_OK)
+        status = fsp_check_apart(team, __func__, &own, &all);
     struct fsp_call call = {FSP_CALL_ALLGATHERV, {total}};
     for (int rank = 0; status == FARSPAN_OK && rank < team->size; rank++)
         call.args[1] = (call.args[1] + lens[rank]) * UINT64_C(0x9e3779b97f4a7c15);
     status = allgather(team, &call, status, send, &pieces, total);
     free(made);
     return status;
-}
-
-static struct fsp_side single(const void *buffer, size_t len, int peer)
-{
-    return (struct fsp_side){.kind = FSP_SINGLE, .pieces = {.base = (char *)buffer, .len = len}, .peer = peer};
-}
-
-static struct fsp_side every_if(bool has, const void *buffer, size_t len, const size_t *lens, const size_t *offsets)
-{
-    return has ? (struct fsp_side){.kind = FSP_EVERY, .pieces = {(char *)buffer, len, lens, offsets}}
-               : (struct fsp_side){0};
 }
 
 farspan_status farspan_gather(farspan_team *team, const void *send, void *receive, size_t len, int root)
@@ -262,6 +271,8 @@ farspan_status farspan_alltoall(farspan_team *team, const void *send, void *rece
         return FSP_DEVICE_COLLECTIVE(team, FSP_CALL_ALLTOALL, send, receive, .count = len);
     struct fsp_call call = {FSP_CALL_ALLTOALL, {len}};
     status = fsp_check_memory(team, __func__, receive ? send : NULL, (size_t)team->size, len);
+    if (status == FARSPAN_OK && fsp_overlap(send, (size_t)team->size * len, receive, (size_t)team->size * len))
+        status = fsp_refuse_overlap(team, __func__);
     if (status == FARSPAN_OK && len > 0 && is_one_group(team))
         return fsp_staged_alltoall(&(struct fsp_rounds){team, &call, false}, send, receive, len, -1);
     return fsp_pairwise_exchange(team, &call, status, every_if(true, send, len, NULL, NULL),

@@ -1,5 +1,6 @@
 #include "runtime/collective/pairwise.h"
 
+#include "runtime/collective/overlap.h"
 #include "runtime/collective/reduce.h"
 #include "runtime/collective/relay.h"
 #include "runtime/message/match.h"
@@ -140,6 +141,8 @@ farspan_status fsp_pairwise_exchange(farspan_team *team, const struct fsp_call *
         status = farspan_fail(FARSPAN_ERR_NOMEM, "%s: no memory for %zu requests", name, most);
     if (status == FARSPAN_OK && (status = prepare_side(team, name, &send, varying, &made[0])) == FARSPAN_OK)
         status = prepare_side(team, name, &receive, varying, &made[1]);
+    if (status == FARSPAN_OK && varying)
+        status = fsp_check_apart(team, name, &send, &receive);
     struct fsp_relay relay = {0};
     if (status == FARSPAN_OK)
         status = fsp_relay_prepare(team, name, &send, &receive, varying, &relay);

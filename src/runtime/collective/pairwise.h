@@ -22,7 +22,8 @@ static inline char *fsp_side_piece(const struct fsp_side *side, int rank)
     return side->kind == FSP_SINGLE ? side->pieces.base : fsp_piece(&side->pieces, rank);
 }
 
-/* With `varying`, lengths that differ between the two ends are FARSPAN_ERR_MISMATCH on every member. */
+/* With `varying`, lengths that differ between the two ends are FARSPAN_ERR_MISMATCH on every member. Without it, the
+ * caller has seen that the sides do not overlap. */
 farspan_status fsp_pairwise_exchange(farspan_team *team, const struct fsp_call *call, farspan_status status,
                                      struct fsp_side send, struct fsp_side receive, bool varying);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/collective/links.h"
 #include "runtime/collective/operator.h"
+#include "runtime/collective/overlap.h"
 #include "runtime/collective/staged.h"
 #include "runtime/gpu/team.h"
 
@@ -17,7 +18,11 @@ farspan_status fsp_check_reduction(const farspan_team *team, const char *call, c
     if (!op || !op->combine || op->size == 0)
         return farspan_fail(FARSPAN_ERR_ARG, "%s: the operator on rank %d needs a function and a size", call,
                             team->rank);
-    return fsp_check_memory(team, call, receives && !receive ? NULL : send, count, op->size);
+    farspan_status status = fsp_check_memory(team, call, receives && !receive ? NULL : send, count, op->size);
+    size_t len = count * op->size;
+    if (status == FARSPAN_OK && receives && send != receive && fsp_overlap(send, len, receive, len))
+        return fsp_refuse_overlap(team, call);
+    return status;
 }
 
 farspan_status fsp_reduction_allocate(const struct fsp_reduction *reduction, size_t vectors, char **memory)

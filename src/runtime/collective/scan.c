@@ -70,7 +70,8 @@ static farspan_status scan_in_levels(const struct fsp_reduction *scan, bool excl
                      between = fsp_links_of_leaders(team, &scan->call);
     if (speaks && exclusive)
         memcpy(total, scan->send, len);
-    farspan_status status = fsp_links_scan(&within, scan->send, scan->receive, scratch, scan->count, scan->op, exclusive);
+    farspan_status status =
+        fsp_links_scan(&within, scan->send, scan->receive, scratch, scan->count, scan->op, exclusive);
     if (status == FARSPAN_OK && speaks) {
         if (has_result)
             memcpy(exclusive ? scratch : total, scan->receive, len);
