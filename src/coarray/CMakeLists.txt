@@ -76,7 +76,9 @@ if(FARSPAN_GFORTRAN AND version VERSION_GREATER_EQUAL 12)
         COMMAND ${CMAKE_COMMAND} -E touch ${built_modules}/farspan.mod
         DEPENDS module/farspan.F90 module/typed.inc VERBATIM)
     add_custom_target(coarray-module ALL DEPENDS ${built_modules}/farspan.mod)
-    add_dependencies(coarray-parts coarray-module)
+    # So that a project that holds ours has the module before it compiles what links them.
+    add_dependencies(farspan-coarray coarray-module)
+    add_dependencies(farspan-coarray16 coarray-module)
 else()
     farspan_leave_out("the Fortran module, examples and benchmarks" "gfortran 12 or later was not found")
 endif()
