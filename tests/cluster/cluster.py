@@ -9,12 +9,14 @@ this command's environment and standard streams. Exits with 77 if this machine l
 
 import argparse
 import contextlib
+import functools
 import itertools
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import ParamSpec, TypeVar
 
 from hosts import INTERFACE, Hosts, UnavailableError, find_program, make_hosts, wait_until
 from slurm import start_slurm
@@ -32,6 +34,30 @@ VENDOR_VARIABLES = {
     "OMPI_MCA_osc": "^rdma",  # With it, Open MPI 4.1 crashes in shmem_finalize().
     "OMPI_MCA_sshmem_base_start_address": str(2**45),  # The default lies in AddressSanitizer's shadow.
 }
+
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class StuckStepError(AssertionError):
+    """Nothing has outlived the job but Slurm's own slurmstepd."""
+
+
+def again_if_slurm_sticks(run: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """On a busy machine, Slurm 22.05 sticks in step_terminate_monitor_stop() after about one cancelled step in 100.
+
+    It then never tells srun how the tasks ended, so that run shows nothing about the program.
+    """
+
+    @functools.wraps(run)
+    def twice(*args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        try:
+            return run(*args, **keywords)
+        except StuckStepError:
+            return run(*args, **keywords)
+
+    return twice
 
 
 class Cluster:
@@ -97,7 +123,9 @@ class Cluster:
             try:
                 yield process
                 if not wait_until(lambda: not self.leftovers(), 20):
-                    raise AssertionError(f"processes outlived the job: {self.leftovers()}")
+                    left = self.leftovers()
+                    error = StuckStepError if set(left.values()) <= {"slurmstepd"} else AssertionError
+                    raise error(f"processes outlived the job: {left}")
             finally:
                 self.end_leftovers()
 
@@ -108,6 +136,7 @@ class Cluster:
                     os.kill(pid, signal_number)
             wait_until(lambda: not self.leftovers(), 5)
 
+    @again_if_slurm_sticks
     def execute(
         self, command: list[str], text: str = "", env: Mapping[str, str] | None = None, timeout: float = TIME_LIMIT
     ) -> subprocess.CompletedProcess[str]:

@@ -1,7 +1,10 @@
 """However a job ends, it ends on every host. The fixture fails a test whose job leaves a process behind."""
 
+import os
+import signal
+
 import pytest
-from cluster import LAUNCHERS, make_cluster
+from cluster import LAUNCHERS, again_if_slurm_sticks, make_cluster
 from cluster_matrix import FULL, SCENARIOS, engine_variables, launch, lines_of, matrix, plain_build_only, ranks_on
 from hosts import wait_until
 
@@ -49,11 +52,15 @@ def test_ranks_that_make_no_call_are_not_taken_for_dead(cluster):
 @pytest.mark.parametrize(
     ("launcher", "silent"), matrix(LAUNCHERS, [False, True]) if FULL else [("mpirun", True), ("srun-pmi2", False)]
 )
+@again_if_slurm_sticks
 def test_a_host_that_dies_ends_the_job(launcher, silent):
     """A silent host closes no connection. Slurm's own processes there go on trying to reach their controller."""
     with make_cluster() as cluster:
         env = {**engine_variables(launcher), "FARSPAN_HOST_TIMEOUT": "2"}
-        with cluster.started(cluster.command(launcher, "abab", SCENARIOS, "for-ever"), env) as job:
+        # The launcher inherits a child that is none of the job's.
+        script = ["sh", "-c", 'tail -f /dev/null >/dev/null 2>&1 & exec "$@"', "sh"]
+        command = cluster.hosts.on("a", *script, *cluster.launcher(launcher, "abab"), SCENARIOS, "for-ever")
+        with cluster.started(command, env) as job:
             assert job.stdout.readline() == "running\n"
             assert ranks_on(cluster, "a")
             if silent:
@@ -64,6 +71,8 @@ def test_a_host_that_dies_ends_the_job(launcher, silent):
             if silent:
                 assert wait_until(lambda: not ranks_on(cluster, "b"), PROMPTLY)
             job.wait(timeout=PROMPTLY)
+            (bystander,) = (pid for pid, name in cluster.leftovers().items() if name == "tail")
+            os.kill(bystander, signal.SIGKILL)
             if silent and launcher.startswith("srun"):
                 cluster.end_leftovers()
             _, errors = job.communicate(timeout=PROMPTLY)

@@ -12,15 +12,17 @@
 static char for_srun[] = "exec 3<&0; (read -r word <&3 ||"
                          " exec scancel --signal=KILL \"${SLURM_JOB_ID:?}.${SLURM_STEP_ID:?}\") &";
 
-/* Open MPI starts each rank as the leader of a process group, $1, so the daemon is that one's parent. It is known by
- * its program, and again at each look, so that no other process is ever taken for it. Its children are its remote
- * shells. */
+/* Open MPI starts each rank as the leader of a process group, $1, so the daemon is that one's parent. The shell looks
+ * at it from within its folder in /proc, which never comes to mean a later process of the same id. Of its children only
+ * the remote shells are killed, which carry a daemon's arguments: a script that has become mpirun leaves it others. */
 static char for_mpirun[] =
-    "exec 3<&0; daemon=$(sed -n 's/^PPid:[[:space:]]*//p' \"/proc/$1/status\");"
-    "lives() { case $(readlink \"/proc/$daemon/exe\") in */orterun | */orted) ;; *) false ;; esac; };"
+    "exec 3<&0; daemon=$(sed -n 's/^PPid:[[:space:]]*//p' \"/proc/$1/status\"); cd \"/proc/$daemon\" || exit;"
+    "lives() { case $(readlink exe) in */orterun | */orted) ;; *) false ;; esac; };"
+    "shells() { for child in $(cat task/*/children); do"
+    " grep -q 'ess_base_[j]obid' \"/proc/$child/cmdline\" && echo \"$child\"; done; };"
     "(lives && ! read -r word <&3 || exit; tenths=$(($2 * 10));"
     " while lives && [ $((tenths -= 1)) -ge 0 ]; do sleep 0.1; done;"
-    " lives && kill -KILL $(cat \"/proc/$daemon\"/task/*/children) \"$daemon\") &";
+    " shells=$(shells); lives && kill -KILL $shells \"$daemon\") &";
 
 static _Atomic int line = -1; /* Our end. It guards no data. */
 
