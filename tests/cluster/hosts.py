@@ -103,6 +103,7 @@ class Hosts:
             for pid in self.processes(host):
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal_number)
+        self._networks[host] = "gone"  # The kernel gives its number to the next namespace, which may be another run's.
 
     def _add(self, host: str) -> str:
         """Makes a host, and gives the id within the namespace of an idle process that holds it."""

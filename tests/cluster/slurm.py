@@ -32,6 +32,7 @@ MailProg=/bin/true
 KillWait=2
 MessageTimeout=4
 SlurmdTimeout=6
+ReturnToService=2
 {nodes}PartitionName=all Nodes=ALL Default=YES
 """
 
