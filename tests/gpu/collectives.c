@@ -184,6 +184,7 @@ static void mistakes_fail_on_all_and_hang_nobody(void)
               "NULL");
         FAILS(farspan_allreduce(team, send, receive, 2, FARSPAN_F32, FARSPAN_XOR), FARSPAN_ERR_ARG, "XOR");
         FAILS(farspan_broadcast(team, send, 8, ranks), FARSPAN_ERR_RANK, "root");
+        FAILS(farspan_allreduce(team, send, send + 4, 2, FARSPAN_I32, FARSPAN_SUM), FARSPAN_ERR_ARG, "overlap");
         FAILS(farspan_allgather(team, send, receive + (rank == 0), 64), FARSPAN_ERR_RANGE, "end of its block");
         FAILS(farspan_alltoallv(team, send, out, NULL, receive, in, NULL), FARSPAN_ERR_MISMATCH, "expects 9");
         if (ranks > 1) {

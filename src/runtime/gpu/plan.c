@@ -1,6 +1,7 @@
 #include "runtime/gpu/plan.h"
 
 #include "runtime/collective/operator.h"
+#include "runtime/collective/overlap.h"
 #include "runtime/collective/pairwise.h"
 #include "runtime/collective/reduce.h"
 
@@ -93,6 +94,13 @@ static farspan_status check_operator(struct fsp_plan *plan)
     return FARSPAN_OK;
 }
 
+static struct fsp_side as_side(struct role role, const struct fsp_plan_side *side)
+{
+    if (side->count == 0)
+        return (struct fsp_side){0};
+    return (struct fsp_side){.kind = role.whole ? FSP_EVERY : FSP_SINGLE, .pieces = side->pieces};
+}
+
 farspan_status fsp_plan_open(farspan_team *team, const struct fsp_collective_args *args, struct fsp_plan *plan)
 {
     const struct form *form = form_of(args->id);
@@ -111,7 +119,10 @@ farspan_status fsp_plan_open(farspan_team *team, const struct fsp_collective_arg
     plan->receive.pieces = (struct fsp_pieces){args->receive, len, args->receive_lens, args->receive_offsets};
     if (status == FARSPAN_OK)
         status = open_side(plan, form->send, &plan->send);
-    return status != FARSPAN_OK ? status : open_side(plan, form->receive, &plan->receive);
+    if (status != FARSPAN_OK || (status = open_side(plan, form->receive, &plan->receive)) != FARSPAN_OK)
+        return status;
+    struct fsp_side send = as_side(form->send, &plan->send), receive = as_side(form->receive, &plan->receive);
+    return fsp_check_apart(team, plan->name, &send, &receive);
 }
 
 void fsp_plan_close(struct fsp_plan *plan)
