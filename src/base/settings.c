@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ bool fsp_parse_count(const char *text, int *count)
     return true;
 }
 
-/* Not strtod(), whose decimal point follows the program's locale. Returns the end, or NULL if there is no digit. */
+/* Not strtod(), whose decimal point follows the program's locale. Returns the end, or NULL if there is no digit,
+ * or more of them than a double can scale. */
 static const char *parse_decimal(const char *text, double *value)
 {
     double digits = 0, scale = 1;
@@ -38,7 +40,7 @@ static const char *parse_decimal(const char *text, double *value)
             scale *= 10;
         }
     *value = digits / scale;
-    return any ? text : NULL;
+    return any && isfinite(scale) ? text : NULL;
 }
 
 bool fsp_parse_bytes(const char *text, size_t *bytes)

@@ -2,6 +2,7 @@
 #include "base/testing.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void sizes_are_read_as_people_write_them(void **state)
 {
@@ -28,6 +29,10 @@ static void malformed_numbers_are_refused(void **state)
         assert_false(fsp_parse_count(texts[i], &(int){0}));
     }
     assert_false(fsp_parse_count("2147483648", &(int){0}));
+    char tiny[400] = ".";
+    memset(tiny + 1, '0', sizeof tiny - 3);
+    tiny[sizeof tiny - 2] = '1';
+    assert_false(fsp_parse_bytes(tiny, &(size_t){0})); /* And not 0, which means no cap. */
 }
 
 static void a_blank_setting_is_its_default_and_a_bad_one_is_named(void **state)
