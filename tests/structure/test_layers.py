@@ -98,8 +98,7 @@ def test_no_object_calls_one_above_it():
     def allowed(source, symbol):
         user = layer_of(source)
         above_the_api = user not in {"src/array", *RUNTIME} and symbol.startswith("farspan_")
-        return any(
-            may_use(user, layer) or (above_the_api and layer in {"src/array", *RUNTIME}) for layer in defined[symbol]
-        )
+        layers = defined.get(symbol, {"src/exec"})  # CMake does not list the objects of the GPU kernels.
+        return any(may_use(user, layer) or (above_the_api and layer in {"src/array", *RUNTIME}) for layer in layers)
 
     assert sorted(need for need in needed if not allowed(*need)) == []
