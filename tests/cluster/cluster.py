@@ -12,6 +12,7 @@ import contextlib
 import functools
 import itertools
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -26,6 +27,9 @@ LAYOUTS = {"block": "aabb", "cyclic": "abab", "uneven": "aaab"}
 TIME_LIMIT = 120
 EXIT_SKIPPED = 77
 EXIT_TIMED_OUT = 124
+
+# Under srun's PMIx on a busy machine, Open MPI 4.1 sometimes calls a null pointer in MPI_Init. Such a job runs again.
+NULL_CALL = re.compile(r"at address:? \(nil\)|SEGV on unknown address 0x0+ ")
 
 VENDOR_VARIABLES = {
     "ASAN_OPTIONS": "detect_leaks=0",  # The vendors leak.
@@ -140,8 +144,11 @@ class Cluster:
     def execute(
         self, command: list[str], text: str = "", env: Mapping[str, str] | None = None, timeout: float = TIME_LIMIT
     ) -> subprocess.CompletedProcess[str]:
-        with self.started(command, env) as process:
-            stdout, stderr = process.communicate(text, timeout=timeout)
+        for _ in range(2):
+            with self.started(command, env) as process:
+                stdout, stderr = process.communicate(text, timeout=timeout)
+            if "mpi/pmix" not in stderr or not NULL_CALL.search(stderr):
+                break
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
     def run(
