@@ -21,6 +21,7 @@
     X(PRETEND_NODES, COUNT, "0", "split a job of `farspan run` into this many nodes, joined by the loopback engine")   \
     X(PRETEND_CYCLIC, FLAG, "0", "deal the ranks out to the pretend nodes in turn, and not in blocks")                 \
     X(GPU, TEXT, "auto", "the GPU vendor to use: auto, cuda, hip or none")                                             \
+    X(MATCH_KERNELS, TEXT, "", "cap on the decoder's vector loops: avx512, avx2 or portable")                          \
     X(CXX, TEXT, "c++", "the C++ compiler that `oshc++` runs")                                                         \
     X(CC, TEXT, "cc", "the C compiler that `farspan cc` runs")                                                         \
     X(FC, TEXT, "gfortran", "the Fortran compiler that `farspan fc` runs")                                             \

@@ -18,6 +18,7 @@ def refusal(*prefix):
     if not shutil.which(prefix[0]):
         return f"{prefix[0]} is not installed"
     result = execute(*prefix, PROGRAMS / "soak", env={"ASAN_OPTIONS": "detect_leaks=0"}, cwd="/")
+    assert result.returncode >= 0 and "no effect" not in result.stderr, result  # Faults of ours, and no refusals.
     return None if result.stderr.startswith("usage") else f"{prefix[0]} is refused: {result.stderr.strip()}"
 
 

@@ -50,6 +50,14 @@ def test_sizes_and_enumerators_are_those_that_programs_were_compiled_with(header
     assert output_of(execute(tmp_path / "a.out")) == (FOLDER / "constants.txt").read_text().splitlines()
 
 
+def test_fields_and_macros_are_those_that_programs_were_compiled_with(headers):
+    structures = re.findall(r"struct \w* ?\{([^{}]*)\} (farspan_\w+);", headers)
+    macros = execute("cc", "-E", "-dM", "-I", SOURCE / "include", "-xc", "-", text=INCLUDES).stdout
+    found = [f"{name}: {' '.join(fields.split())}" for fields, name in structures]
+    found += re.findall(r"^#define (FARSPAN_\w+ (?!__).*\d.*)$", macros, re.MULTILINE)
+    assert sorted(found) == (FOLDER / "definitions.txt").read_text().splitlines()
+
+
 @pytest.mark.parametrize("module", sorted(path.name for path in BUILD.glob("lib/farspan/*.so")))
 def test_a_module_exports_one_table(module):
     names = exported(BUILD / "lib" / "farspan" / module) - {"_end", "__data_start"}  # For a vendor's OpenSHMEM.
