@@ -53,3 +53,8 @@ def test_a_rank_may_be_killed_at_any_moment():
     failures = [str(job.exception()) for job in jobs if job.exception()]
     print("died while:", dict(collections.Counter(job.result() for job in jobs if not job.exception())))
     assert not failures, f"{len(failures)} of {KILLS} jobs:\n" + "\n".join(failures[:10])
+
+
+def test_a_rank_that_dies_in_a_locks_queue_is_reported_to_the_next():
+    result = execute(FARSPAN, "run", "-n", 2, "--keep-going", PROGRAMS / "queued")
+    assert result.stdout == "lost\n", result.stderr

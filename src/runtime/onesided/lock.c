@@ -5,6 +5,7 @@
 #include "runtime/departure.h"
 #include "runtime/onesided/access.h"
 #include "runtime/onesided/word.h"
+#include "runtime/report.h"
 #include "runtime/wait.h"
 
 enum { SERVING_SHIFT = 24, NEXT_SHIFT = 44, TICKETS = 1 << 20 };
@@ -53,10 +54,11 @@ static struct fsp_need need_of(uint64_t word, int64_t *since_ns)
     int holder = holder_of(word), dead;
     if (fsp_is_rank(holder))
         return fsp_need_rank(holder);
-    if (fsp_any_departure()) {
+    if ((dead = find_dead_rank()) >= 0) {
+        fsp_report_activity(); /* This wait ends by itself, and must not be taken for a deadlock. */
         int64_t now = fsp_now_ns();
         *since_ns = *since_ns ? *since_ns : now;
-        if (now - *since_ns > LONGEST_TURN_NS && (dead = find_dead_rank()) >= 0)
+        if (now - *since_ns > LONGEST_TURN_NS)
             return fsp_need_rank(dead);
     }
     return (struct fsp_need){0};
