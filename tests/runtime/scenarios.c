@@ -157,7 +157,7 @@ static int exit_early(void)
 
 static void say_goodbye(void)
 {
-    puts("goodbye");
+    fputs("goodbye\n", stdout); /* One write: the stream is unbuffered by now, and the ranks share it. */
 }
 
 int main(int argc, char **argv)
